@@ -1,0 +1,1 @@
+"""Streaming Naive Bayes for Kafka, with its counts readable in Redis."""

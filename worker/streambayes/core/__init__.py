@@ -1,0 +1,1 @@
+"""Events, features and the model. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Kafka, behind protocols that both client libraries meet."""
