@@ -42,9 +42,7 @@ def pytest_xdist_setupnodes(config):
 def compile_kernels():
     events = b'{"text": "a b", "label": "x"}\n{"text": "b c", "label": "y"}\n{"text": "a b"}\n'
     # If this fails, the tests of `pipe` say why.
-    subprocess.run(
-        [sys.executable, "-c", "from streambayes.cli import main; main()", "pipe"], input=events, capture_output=True
-    )
+    subprocess.run([sys.executable, "-m", "streambayes", "pipe"], input=events, capture_output=True)
 
 
 @pytest.fixture(scope="session")

@@ -22,8 +22,6 @@ QUICK_AND_SMALL = {
     "transaction.state.log.num.partitions": 1,
 }
 _JAVA_OPTIONS = [
-    "-Xmx512m",
-    "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",  # a killed JVM would leave this file in the temp folder
     "-Djava.io.tmpdir=.",  # and the codecs' native libraries too
     "-Djava.net.preferIPv4Stack=true",
@@ -37,6 +35,7 @@ class LocalKafka:
 
     `properties` beat the default server properties. `listener` names a security protocol, such as SASL_SSL, to
     serve on `listener_servers` as well. `format_arguments` go to Kafka's storage tool, as `--add-scram` must.
+    The default `java_options` favour a quick start over peak speed.
     """
 
     def __init__(
@@ -46,17 +45,19 @@ class LocalKafka:
         properties: Mapping[str, object] | None = None,
         listener: str | None = None,
         format_arguments: Sequence[str] = (),
+        java_options: Sequence[str] = ("-Xmx512m", "-XX:TieredStopAtLevel=1"),
     ) -> None:
         names = ["PLAINTEXT", "CONTROLLER", *([listener] if listener else [])]
         self._addresses = [{name: f"{HOST}:{free_port()}" for name in names} for _ in range(brokers)]
         self._overrides = properties or {}
         self._format_arguments = format_arguments
+        self._java_options = [*_JAVA_OPTIONS, *java_options]
         self.bootstrap_servers = ",".join(node["PLAINTEXT"] for node in self._addresses)
         self.listener_servers = ",".join(node[listener] for node in self._addresses) if listener else ""
         self.brokers: list[Process] = []
 
     def __enter__(self) -> Self:
-        java = [str(find_program("java")), *_JAVA_OPTIONS, "-cp", str(kafka_jars() / "*")]
+        java = [str(find_program("java")), *self._java_options, "-cp", str(kafka_jars() / "*")]
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         self.folder = Path(tempfile.mkdtemp(prefix="streambayes-kafka-"))
         try:

@@ -1,5 +1,6 @@
 """A server process that cannot outlive the process that started it."""
 
+import os
 import signal
 import subprocess
 import time
@@ -84,6 +85,7 @@ class Process:
     def kill(self) -> None:
         """End the server as a crash would, with anything it forked."""
         if self._guard and self._guard.returncode is None:
+            os.killpg(self._guard.pid, signal.SIGKILL)
             self._guard.communicate()
         if self._server:
             self._server.kill()
@@ -96,7 +98,10 @@ class Process:
         self._launched.send_signal(signal.SIGCONT)
 
     def failure(self, what: str) -> StreambayesError:
-        last_lines = [line for line in self.log.read_text(errors="replace").splitlines() if not line.startswith("\t")]
+        # Java's stack frames would crowd out the cause.
+        last_lines = [
+            line for line in self.log.read_text(errors="replace").splitlines() if not line.startswith("\tat ")
+        ]
         return StreambayesError("\n  ".join([f"{self.name} {what}. Its last output:", *last_lines[-12:]]))
 
     @property
