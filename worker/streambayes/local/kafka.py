@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from streambayes.local.jars import kafka_jars
 from streambayes.local.ports import HOST, free_port
 from streambayes.local.process import Process
-from streambayes.local.programs import find_program, kafka_jars
+from streambayes.local.programs import find_program
 
 QUICK_AND_SMALL = {
     "auto.create.topics.enable": "false",

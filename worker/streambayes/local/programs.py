@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import logging
-import os
 import re
 import shutil
 import subprocess
@@ -15,7 +14,6 @@ import platformdirs
 from filelock import FileLock
 
 from streambayes.errors import StreambayesError
-from streambayes.local.process import Process
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +30,6 @@ PROGRAMS = {
     "valkey-server": Program(7, ("valkey-server >=7",)),
 }
 
-KAFKA_VERSION = "4.4.0"
-_POM = f"""<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>streambayes</groupId><artifactId>local-kafka</artifactId><version>0</version>
-  <dependencies>
-    <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{KAFKA_VERSION}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
-    </dependency>
-  </dependencies>
-</project>
-"""
-
 
 def find_program(name: str) -> Path:
     """The program on PATH if it is recent enough, and otherwise conda-forge's."""
@@ -54,11 +37,6 @@ def find_program(name: str) -> Path:
     if on_path and _major_version(on_path) >= PROGRAMS[name].oldest_major_version:
         return Path(on_path).absolute()
     return installed(name, functools.partial(_install_from_conda_forge, name)) / "bin" / name
-
-
-def kafka_jars() -> Path:
-    """A folder with Apache Kafka's jars, from Maven Central."""
-    return installed(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "lib"
 
 
 def installed(name: str, install: Callable[[Path], None]) -> Path:
@@ -103,12 +81,3 @@ def _install_from_conda_forge(name: str, folder: Path) -> None:
             f"cannot install {name} from conda-forge: {error}\n"
             f"Check the network, or put {name} {PROGRAMS[name].oldest_major_version} or later on PATH."
         ) from None
-
-
-def _fetch_kafka(folder: Path) -> None:
-    (folder / "pom.xml").write_text(_POM)
-    goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib"]
-    maven = Process("Fetching Kafka from Maven Central", [find_program("mvn"), "-B", "-q", *goal], folder)
-    # Without JAVA_HOME, Maven takes the first java on PATH.
-    environment = {key: value for key, value in os.environ.items() if key != "JAVA_HOME"}
-    maven.run(environment | {"PATH": os.pathsep.join([str(find_program("java").parent), *os.get_exec_path()])})
