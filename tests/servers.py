@@ -147,7 +147,7 @@ def secured_redis(**users):
 
 @dataclass
 class RedisSentinel:
-    """Two nodes and one Sentinel. Killing `primary` also brings a failover, after two seconds."""
+    """Two nodes and one Sentinel. Killing `primary` also brings a failover, after a few seconds."""
 
     sentinel: LocalRedis
     nodes: list[LocalRedis]
@@ -182,7 +182,7 @@ def redis_sentinel():
         command(second, "REPLICAOF", HOST, first.port)
         command(second, "CONFIG", "REWRITE")
         # At Sentinel's own pace, each failover takes over ten seconds.
-        for period in ("info-period", "ping-period", "publish-period"):
+        for period in ("info-period", "publish-period"):
             command(sentinel, "SENTINEL", "DEBUG", period, 200)
         command(sentinel, "SENTINEL", "MONITOR", group.service, HOST, first.port, 1)
         command(sentinel, "SENTINEL", "SET", group.service, "down-after-milliseconds", 2000, "failover-timeout", 5000)

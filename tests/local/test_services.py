@@ -36,10 +36,11 @@ def test_services_serves_on_loopback_until_sigterm_and_leaves_nothing(services, 
     assert list(tmp_path.iterdir()) == []
 
 
-def test_ctrl_c_while_services_starts_leaves_nothing(services, tmp_path):
+@pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_services_starts_leaves_nothing(stop_signal, services, tmp_path):
     wait_until(lambda: list(tmp_path.glob("streambayes-kafka-*/0/output.log")))
 
-    services.send_signal(signal.SIGINT)
+    services.send_signal(stop_signal)
 
     assert services.wait() == 0
     assert list(tmp_path.iterdir()) == []

@@ -10,8 +10,6 @@ import click
 from streambayes.cli.logs import set_up_logging
 from streambayes.cli.terminal import note
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
 
 @click.command()
 def services() -> None:
@@ -40,14 +38,17 @@ def services() -> None:
 
 @contextmanager
 def interrupted_by_stop_signals() -> Iterator[None]:
-    """The first SIGINT or SIGTERM raises KeyboardInterrupt. Later ones are ignored, so that cleaning up finishes."""
+    """The first signal to stop raises KeyboardInterrupt. Later ones are ignored, so that cleaning up finishes."""
+    stop_signals = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup asks to outlive the terminal
+        stop_signals.append(signal.SIGHUP)
 
     def interrupt(*_: object) -> None:
-        for number in _STOP_SIGNALS:
+        for number in stop_signals:
             signal.signal(number, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    handlers = {number: signal.signal(number, interrupt) for number in _STOP_SIGNALS}
+    handlers = {number: signal.signal(number, interrupt) for number in stop_signals}
     try:
         yield
     finally:
