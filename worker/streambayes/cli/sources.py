@@ -44,7 +44,7 @@ def from_file(named: Path | None) -> dict[str, Any]:
         found[key] = setting.checked(value, f"{path}: {key}")
     # Whatever follows a table's heading falls into that table, and would pass as a client property.
     for table in PROPERTIES:
-        for key in SETTINGS.keys() & found.get(table, {}) - {"bootstrap_servers"}:
+        for key in SETTINGS.keys() & found.get(table, {}).keys():
             raise SettingsError(f"{path}: {key} is under [{table}]. Move it above the first [table].")
     return found
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from streambayes.errors import StreambayesError
 from streambayes.files.documents import read_documents
 from streambayes.files.lines import Lines, read_lines
-from streambayes.files.names import respelled
+from streambayes.files.names import refuse_wrapper, respelled
 from streambayes.files.table import read_table
 from streambayes.files.text import read_text
 from streambayes.settings import ModelSettings
@@ -53,4 +53,4 @@ def _read(path: str, settings: ModelSettings, chunks: Iterator[bytes]) -> Iterat
     else:
         raise StreambayesError("the name does not give the format: end it in .jsonl, .json, .csv or .tsv")
     events = read_documents(chunks) if spans_lines else (lines.without_blanks() for lines in read_lines(chunks))
-    return respelled(events, settings)
+    return respelled(refuse_wrapper(events, settings) if suffix == ".json" else events, settings)

@@ -15,8 +15,9 @@ _TO_PLAIN = {",": str.maketrans(",", ".", ". \u00a0\u202f"), ".": str.maketrans(
 class NumberColumn:
     """A column of numbers. Its first cells show which mark is the decimal one, since 1,234 alone does not."""
 
-    def __init__(self, name: str, sample: Sequence[str], delimiter: str) -> None:
+    def __init__(self, name: str, sample: Sequence[str], delimiter: str, is_declared: bool) -> None:
         self.name = name
+        self.is_declared = is_declared  # in fields.number, which has its own rule for what stays unclear
         self.hint = "," if delimiter == ";" else None  # spreadsheets use semicolons where the comma is taken
         shown = {marks[0] for cell in sample if len(marks := _marks_that_fit(cell)) == 1}
         has_comma = any("," in cell for cell in sample)
@@ -36,10 +37,12 @@ class NumberColumn:
         if not marks:
             return cell
         mark = marks[0] if len(marks) == 1 else self.mark or self.hint
+        if mark is None and self.is_declared:
+            return cell
         if mark is None:
             raise BadEvent(
-                f"the comma in column {self.name!r} may mark decimals or thousands: save numbers without grouping, "
-                "or name the column in fields.number or fields.category"
+                f"the comma in column {self.name!r} may mark decimals or thousands: for thousands, name the column "
+                "in fields.number; for decimals, save the file with semicolons or decimal points"
             )
         return cell.translate(_TO_PLAIN[mark])
 

@@ -1,9 +1,11 @@
-"""Finding the label and the id under another spelling, such as `Label` or ` id `."""
+"""Finding the label and the id where they are not quite as expected, such as under `Label` or ` id `."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
+from streambayes.errors import StreambayesError
 from streambayes.files.lines import Lines
 from streambayes.settings import ModelSettings
 
@@ -36,6 +38,20 @@ def respelled(batches: Iterable[Lines], settings: ModelSettings) -> Iterator[Lin
             if due := {found: name for found, name in renames.items() if found in event and name not in event}:
                 lines.values[index] = json.dumps({due.get(key, key): item for key, item in event.items()}).encode()
         yield lines
+
+
+def refuse_wrapper(batches: Iterator[Lines], settings: ModelSettings) -> Iterator[Lines]:
+    """A file whose only event is `{"rows": [labeled events]}` would otherwise pass as one event without a label."""
+    first = list(islice((lines for lines in batches if lines.values or lines.refused), 2))
+    if [len(lines.values) for lines in first] == [1]:
+        event = _parsed(first[0].values[0])
+        for name, items in () if spelling(settings.label_field, event) else event.items():
+            rows = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+            if any(spelling(settings.label_field, row) for row in rows):
+                raise StreambayesError(
+                    f"the events are inside the field {name!r}: save that array alone, for example with jq"
+                )
+    yield from chain(first, batches)
 
 
 def _parsed(value: bytes) -> dict[str, Any]:

@@ -67,9 +67,9 @@ class _Columns:
         if not self.names[0] and any(cells[0] for cells in table):
             log.warning("Left out the first column, which has no name.")
         self.numbers = {
-            index: NumberColumn(name, cells, delimiter)
+            index: NumberColumn(name, cells, delimiter, _matches(name, settings.fields.number))
             for index, (name, cells) in enumerate(zip(self.names, zip(*table, strict=False), strict=False))
-            if name and not _has_a_rule(name, settings) and NumberColumn.holds(cells)
+            if name and not _is_no_number(name, settings) and NumberColumn.holds(cells)
         }
         self.has_decimal_commas = any(column.mark == "," for column in self.numbers.values())
 
@@ -96,10 +96,10 @@ class _Columns:
             raise BadEvent("the row is not UTF-8 text: save the file as CSV UTF-8") from None
 
 
-def _has_a_rule(name: str, settings: ModelSettings) -> bool:
-    """Whether the user has said what this column is, so that its cells stay as they are."""
+def _is_no_number(name: str, settings: ModelSettings) -> bool:
+    """Whether the user has given this column another use, so that its cells stay as they are."""
     fields = settings.fields
-    rules = (*fields.number, *fields.category, *fields.text, *fields.ignore, settings.label_field, settings.id_field)
+    rules = (*fields.category, *fields.text, *fields.ignore, settings.label_field, settings.id_field)
     is_left_out = bool(fields.include) and not _matches(name, fields.include)
     return is_left_out or _matches(name, rules)
 
