@@ -118,3 +118,25 @@ class Stream(Protocol):
 
     def close(self) -> None:
         """Leaves the group at once."""
+
+
+class Sender(Protocol):
+    """An idempotent producer, outside any transaction. After one error, every later call raises it again."""
+
+    def send(self, outgoing: Outgoing) -> None:
+        """Waits while too much is unacknowledged."""
+
+    def flush(self) -> None:
+        """Returns once Kafka has every record sent, and raises if any failed."""
+
+    def close(self) -> None:
+        """Drops whatever was not flushed."""
+
+
+class Reader(Protocol):
+    """Reads committed records from given offsets, in no group. After an error it goes on from where it was."""
+
+    def poll(self, limit: int, timeout: float) -> list[Records]:
+        """As `Stream.poll`. Raises `Stale` if a position is outside its partition."""
+
+    def close(self) -> None: ...

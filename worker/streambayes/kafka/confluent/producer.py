@@ -1,0 +1,66 @@
+from collections import deque
+from collections.abc import Mapping
+from itertools import repeat
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Producer
+
+from streambayes.kafka.clients import Membership
+from streambayes.kafka.confluent.configuration import connect, topic_partitions
+from streambayes.kafka.properties import Properties, deadline
+from streambayes.kafka.protocol import Committed, Outgoing, Partition
+
+
+class ConfluentProducer:
+    def __init__(self, properties: Properties) -> None:
+        self._timeout = deadline(properties)
+        self._in_transaction = False
+        failures: deque[KafkaError] = deque(maxlen=1)
+        self._failures = failures
+        own: dict[str, Any] = {
+            "retry.backoff.ms": 1,
+            "topic.metadata.propagation.max.ms": self._timeout * 1000 // 2,
+        }
+        # A callback takes the GIL for each record. A transaction needs none: its commit fails if a record has.
+        if "transactional.id" not in properties:
+            own["delivery.report.only.error"] = True
+            own["on_delivery"] = lambda error, _: failures.append(error)
+            own["sticky.partitioning.linger.ms"] = 0
+        self._client = connect(Producer, properties, own)
+
+    def send(self, outgoing: Outgoing) -> None:
+        produce = self._client.produce
+        topic, values, keys, headers = outgoing
+        if any(headers):
+            for value, key, pairs in zip(values, keys, headers, strict=True):
+                produce(topic, value, key, headers=list(pairs or ()))
+        else:
+            deque(map(produce, repeat(topic), values, keys), maxlen=0)
+
+    def flush(self) -> None:
+        unsent = self._client.flush(self._timeout)
+        if self._failures:
+            raise KafkaException(self._failures[0])
+        if unsent:
+            raise TimeoutError(f"{unsent} records were not acknowledged")
+
+    def init_transactions(self) -> None:
+        self._client.init_transactions(self._timeout)
+
+    def begin(self) -> None:
+        self._client.begin_transaction()
+        self._in_transaction = True
+
+    def send_offsets(self, offsets: Mapping[Partition, Committed], membership: Membership) -> None:
+        self._client.send_offsets_to_transaction(topic_partitions(offsets), membership.metadata, self._timeout)
+
+    def commit(self) -> None:
+        self._client.commit_transaction(self._timeout)
+        self._in_transaction = False
+
+    def close(self) -> None:
+        client = self._client
+        del self._client  # the library frees it once no call is using it
+        if self._in_transaction:
+            client.abort_transaction(self._timeout)
+        client.purge()

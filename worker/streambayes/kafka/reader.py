@@ -1,0 +1,27 @@
+"""Reads committed records outside any group."""
+
+from collections.abc import Mapping
+
+from streambayes.kafka.connector import Connector
+from streambayes.kafka.cursor import Cursor
+from streambayes.kafka.protocol import Partition, Records
+
+
+class KafkaReader:
+    def __init__(self, connector: Connector, group: str, offsets: Mapping[Partition, int]) -> None:
+        # librdkafka wants a group's name even from a consumer that never joins it.
+        self._connection = connector.consumer(group)
+        self._cursor = Cursor(self._connection)
+        self._cursor.positions = dict(offsets)
+        self._in_place = False
+
+    def poll(self, limit: int, timeout: float) -> list[Records]:
+        if not self._in_place:
+            self._cursor.seek(self._cursor.positions)
+        self._in_place = False
+        batch = self._cursor.poll(limit, timeout)
+        self._in_place = True
+        return batch
+
+    def close(self) -> None:
+        self._connection.close()
