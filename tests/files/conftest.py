@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from streambayes.files import read_file
 from streambayes.settings import resolve
 

@@ -20,6 +20,15 @@ def printable(text: object) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
+def printable_json(text: str) -> str:
+    """One line of JSON with the same meaning, in which those characters are escaped."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def literal(text: object) -> "Text":
     """`printable` text in which rich reads no markup or emoji codes."""
     from rich.text import Text

@@ -87,7 +87,7 @@ def _ask(request: Callable[..., T], *arguments: Any) -> T:
             raise _NotFound from None
         if status in (401, 403):
             raise Unavailable(
-                f"the Schema Registry refuses our credentials (HTTP {status}): check schema_registry.basic.auth.user.info"
+                f"the Schema Registry refuses our credentials (HTTP {status}): check basic.auth.user.info"
             ) from None
         raise Unavailable(f"the Schema Registry answers HTTP {status}: check it, and schema_registry.url") from None
     except Exception as error:
