@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from streambayes.kafka.cluster import KafkaCluster
 from streambayes.kafka.connector import Connector
+from streambayes.kafka.properties import SENDER_DEFAULTS
 from streambayes.kafka.protocol import Cluster, Partition, Reader, Sender, Stream
 from streambayes.kafka.reader import KafkaReader
 from streambayes.kafka.sender import KafkaSender
@@ -23,8 +24,8 @@ def open_stream(settings: Settings) -> Stream:
 
 
 def open_sender(settings: Settings) -> Sender:
-    return KafkaSender(Connector(settings))
+    return KafkaSender(Connector(settings, SENDER_DEFAULTS))
 
 
 def open_reader(settings: Settings, offsets: Mapping[Partition, int]) -> Reader:
-    return KafkaReader(Connector(settings), settings.group, offsets)
+    return KafkaReader(Connector(settings), offsets)

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from time import sleep
 
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
+
 from streambayes.kafka.clients import Admin, Consumer
 from streambayes.kafka.connection import Connection
 from streambayes.kafka.connector import Connector
+from streambayes.kafka.failures import is_lasting
 from streambayes.kafka.protocol import Committed, Extent, Partition
 
 
@@ -53,6 +56,13 @@ class KafkaCluster:
             connection.close()
 
 
+# A partition has no leader for a moment when it is new, or moves.
+@retry(
+    retry=retry_if_exception(lambda error: not is_lasting(error)),
+    wait=wait_fixed(0.05),
+    stop=stop_after_delay(2),
+    reraise=True,
+)
 def _extents(admin: Admin, names: list[str]) -> dict[Partition, Extent]:
     topics = admin.describe(names)
     partitions = [Partition(name, number) for name, topic in topics.items() for number in range(topic.partitions)]

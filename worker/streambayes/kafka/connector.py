@@ -3,29 +3,36 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
-from streambayes.errors import SettingsError
+from streambayes.errors import KafkaUnavailable, SettingsError
 from streambayes.kafka.clients import Admin, Consumer, Library, Producer
 from streambayes.kafka.connection import Connection
-from streambayes.kafka.properties import client_properties
+from streambayes.kafka.properties import DEFAULTS, Properties, client_properties
 from streambayes.settings import Settings
 
 _KAFKA_DEFAULT_BATCH_LIMIT = 1_048_588
 
 
 class Connector:
-    def __init__(self, settings: Settings) -> None:
-        self.properties = client_properties(settings)
+    def __init__(self, settings: Settings, defaults: Properties = DEFAULTS) -> None:
+        self.properties = client_properties(settings, defaults)
         self._library = _library(settings.kafka_client)
         self._library.check(self.properties)
 
     def admin(self) -> Connection[Admin]:
         return Connection(lambda: self._library.admin(self.properties), self.properties)
 
-    def consumer(self, group: str, subscription: Sequence[str] = ()) -> Connection[Consumer]:
+    def consumer(self, group: str = "") -> Connection[Consumer]:
+        properties = {**self.properties, "group.id": group} if group else self.properties
+        return Connection(lambda: self._library.consumer(properties), properties)
+
+    def member(self, group: str, topics: Sequence[str]) -> Connection[Consumer]:
         def build() -> Consumer:
+            # This names a missing ACL, on which kafka-python's consumer would hang.
+            with closing(self._library.admin(self.properties)) as admin:
+                if not admin.describe(topics):
+                    raise KafkaUnavailable(f"topic {' or '.join(topics)} does not exist yet")
             consumer = self._library.consumer({**self.properties, "group.id": group})
-            if subscription:
-                consumer.subscribe(subscription)
+            consumer.subscribe(topics)
             return consumer
 
         return Connection(build, self.properties)

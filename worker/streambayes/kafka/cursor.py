@@ -11,7 +11,7 @@ from streambayes.kafka.properties import MIB
 from streambayes.kafka.protocol import Headers, Partition, Records
 
 # Markers wake no poll, and a commit waits its turn behind one, so a long wait is made of short ones.
-_TURN_SECONDS = 0.1
+_TURN_SECONDS = 0.25
 # Neither library's poll tells an absent broker from a quiet topic.
 _PING_SECONDS = 5
 # A batch must fit in a transaction's time.
@@ -40,7 +40,7 @@ class Cursor:
         self._membership: Membership | None = None
         self._action = "read"
         self._heard_at = monotonic()
-        self._record_bytes = _MOST_BYTES / 256  # a cautious guess, until there is a batch to go by
+        self._record_bytes = _MOST_BYTES / 32  # a cautious guess, until there is a batch to go by
 
     def seek(self, offsets: Mapping[Partition, int], membership: Membership | None = None) -> None:
         def seek(consumer: Consumer) -> None:

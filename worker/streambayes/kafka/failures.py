@@ -8,25 +8,26 @@ from streambayes.kafka.properties import Properties, secrets
 
 _NO_TRANSACTIONS = 'if the broker has no transactions, set delivery = "at-least-once"'
 
-# The first match wins. A pattern sees the error in lower case, without spaces and underscores.
+# The first match wins. A single word matches an error's name and a phrase its text, so a topic's name matches nothing.
 _KINDS: list[tuple[str, type[StreambayesError], str]] = [
+    ("sasl.* failed: local: ", KafkaUnavailable, "the connection broke while logging in"),
     (
-        "unsupportedsaslmechanism|illegalsaslstate",
+        "unsupportedsaslmechanism|illegalsaslstate|unsupported sasl mechanism|current sasl state",
         StreambayesError,
         "Kafka does not offer this way to log in: check sasl.mechanism and security.protocol",
     ),
     (
-        "authenticationfailed|authenticationerror",
+        "authentication|saslauthenticationfailed",
         StreambayesError,
         "Kafka refused the user name or password: check sasl.username, sasl.password and sasl.mechanism",
     ),
     (
-        "certificateverifyfailed",
+        "certificate verify failed",
         StreambayesError,
         "the broker's certificate is not trusted, or is for another host: check ssl.ca.location and bootstrap_servers",
     ),
     (
-        "alert(bad|unknown)?certificate|alertunknownca",
+        "alert bad certificate|alert certificate|alert unknown ca",
         StreambayesError,
         "Kafka refused this client's certificate: check ssl.certificate.location and ssl.key.location",
     ),
@@ -57,12 +58,12 @@ _KINDS: list[tuple[str, type[StreambayesError], str]] = [
         "another program is in the group, or has this group.instance.id: stop it, or name another model",
     ),
     (
-        "(msg|message)sizetoolarge|recordlisttoolarge",
+        "msgsizetoolarge|messagesizetoolarge|recordlisttoolarge",
         StreambayesError,
         "a record is too large: raise the topic's max.message.bytes or the property message.max.bytes",
     ),
     (
-        "invalidrecord|compactedtopic",
+        "invalidrecord",
         StreambayesError,
         "Kafka refused a record: a compacted topic takes only records with keys",
     ),
@@ -81,8 +82,14 @@ _KINDS: list[tuple[str, type[StreambayesError], str]] = [
         Stale,
         "the group has rebalanced",
     ),
-    ("producerfenced|code=fenced|invalidproducerepoch", Stale, "the transaction was fenced"),
+    ("producerfenced|fenced|invalidproducerepoch", Stale, "the transaction was fenced"),
     ("offsetoutofrange|autooffsetreset|logtruncation", Stale, "a position is outside its partition"),
+    ("unknowntopicorpart|unknowntopicorpartition|unknowntopic", KafkaUnavailable, "the topic does not exist"),
+    (
+        "invalidreceive|socket disconnected|handshake failed|might be caused by|security.protocol configuration",
+        KafkaUnavailable,
+        "Kafka closed the connection: it is restarting, or wants another security.protocol or sasl.mechanism",
+    ),
 ]
 
 START_TRANSACTIONS = f"start transactions ({_NO_TRANSACTIONS})"
@@ -91,14 +98,30 @@ START_TRANSACTIONS = f"start transactions ({_NO_TRANSACTIONS})"
 def sorted_error(error: Exception, action: str, properties: Properties) -> StreambayesError:
     if isinstance(error, StreambayesError):
         return error
+    kind, cause = _kind(error) or (KafkaUnavailable, f"Kafka at {properties['bootstrap.servers']} is unavailable")
+    return kind(f"cannot {action}: {cause} ({without_secrets(_text(error), properties)[:300]})")
+
+
+def is_lasting(error: BaseException) -> bool:
+    """Whether trying again is of no use."""
+    found = _kind(error)
+    return found is not None and found[0] is not KafkaUnavailable
+
+
+def _text(error: BaseException) -> str:
     name = type(error).__name__
-    text = str(error) if name in str(error) or name == "KafkaException" else f"{name}: {error}"
-    plain = re.sub(r"[ _]", "", text.lower())
-    text = without_secrets(text, properties)[:300]
-    for pattern, kind, cause in _KINDS:
-        if re.search(pattern, plain):
-            return kind(f"cannot {action}: {cause} ({text})")
-    return KafkaUnavailable(f"cannot {action}: Kafka at {properties['bootstrap.servers']} is unavailable ({text})")
+    return str(error) if name in str(error) or name == "KafkaException" else f"{name}: {error}"
+
+
+def _kind(error: BaseException) -> tuple[type[StreambayesError], str] | None:
+    text = _text(error)
+    # librdkafka writes code=UNKNOWN_MEMBER_ID, and kafka-python UnknownMemberIdError, also inside other errors.
+    spellings = re.findall(r"(?<=code=)\w+|\w+(?=Error\b)|Incompatible\w+", text)
+    names = {spelling.replace("_", "").lower() for spelling in spellings}
+    for signs, kind, cause in _KINDS:
+        if any(re.search(sign, text.lower()) if " " in sign else sign in names for sign in signs.split("|")):
+            return kind, cause
+    return None
 
 
 def without_secrets(text: str, properties: Properties) -> str:

@@ -29,6 +29,9 @@ DEFAULTS = {
     "message.max.bytes": str(2 * MIB),
 }
 
+# A sender cannot start again, so its deadline lets it sit out the election of a new leader.
+SENDER_DEFAULTS = {**DEFAULTS, "transaction.timeout.ms": "60000"}
+
 FIXED = {
     "enable.auto.commit": "false",
     "auto.offset.reset": "error",
@@ -65,7 +68,7 @@ _ALIASES = {
 }
 
 
-def client_properties(settings: Settings) -> Properties:
+def client_properties(settings: Settings, defaults: Properties) -> Properties:
     given = dict(_flattened(settings.kafka))
     for name, value in given.items():
         dotted = name.replace("_", ".")
@@ -75,7 +78,7 @@ def client_properties(settings: Settings) -> Properties:
             raise SettingsError(f"Kafka property {name} cannot be changed: workers rely on its being {FIXED[dotted]}")
         if dotted in DEFAULTS and DEFAULTS[dotted].isdigit() and not value.isdecimal():
             raise SettingsError(f"Kafka property {name} must be a whole number")
-    return {**DEFAULTS, **given, **FIXED, "bootstrap.servers": settings.bootstrap_servers}
+    return {**defaults, **given, **FIXED, "bootstrap.servers": settings.bootstrap_servers}
 
 
 def seconds(properties: Properties, name: str) -> float:

@@ -8,9 +8,8 @@ from streambayes.kafka.protocol import Partition, Records
 
 
 class KafkaReader:
-    def __init__(self, connector: Connector, group: str, offsets: Mapping[Partition, int]) -> None:
-        # librdkafka wants a group's name even from a consumer that never joins it.
-        self._connection = connector.consumer(group)
+    def __init__(self, connector: Connector, offsets: Mapping[Partition, int]) -> None:
+        self._connection = connector.consumer()
         self._cursor = Cursor(self._connection)
         self._cursor.positions = dict(offsets)
         self._in_place = False

@@ -9,8 +9,7 @@ from streambayes.kafka.connector import Connector
 from streambayes.kafka.properties import MIB
 from streambayes.kafka.protocol import Outgoing
 
-_SLICE_RECORDS = 1000
-_MOST_UNFLUSHED_BYTES = 8 * MIB
+_MOST_UNFLUSHED_BYTES = 4 * MIB
 _RECORD_OVERHEAD_BYTES = 200
 
 
@@ -25,8 +24,9 @@ class KafkaSender:
         topic, values, keys, headers = outgoing
         if topic not in self._producers:
             self._producers[topic] = self._connector.producer([topic])
-        for start in range(0, len(values), _SLICE_RECORDS):
-            part = slice(start, start + _SLICE_RECORDS)
+        step = 1 + _MOST_UNFLUSHED_BYTES // (max(map(len, values), default=0) + _RECORD_OVERHEAD_BYTES)
+        for start in range(0, len(values), step):
+            part = slice(start, start + step)
             self._send(Outgoing(topic, values[part], keys[part], headers[part]))
 
     def flush(self) -> None:

@@ -24,7 +24,7 @@ class KafkaStream:
         # The id stays the same for each new producer, which thereby ends the last one's transaction.
         transactional_id = f"{settings.group}-{uuid4().hex}" if self._transactional else ""
         self._producer = connector.producer([settings.output_topic, settings.dead_letter_topic], transactional_id)
-        self._consumer = connector.consumer(settings.group, settings.topics)
+        self._consumer = connector.member(settings.group, settings.topics)
         self._cursor = Cursor(self._consumer)
         self._membership: Membership | None = None
         self._initialized: Producer | None = None

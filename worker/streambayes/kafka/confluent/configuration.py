@@ -8,7 +8,7 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
 from streambayes.errors import SettingsError
-from streambayes.kafka.failures import quiet_logger, without_secrets
+from streambayes.kafka.failures import is_lasting, quiet_logger, without_secrets
 from streambayes.kafka.properties import Properties, seconds
 from streambayes.kafka.protocol import Committed, Partition
 
@@ -45,9 +45,9 @@ def connect(kind: Callable[[dict[str, Any]], Any], properties: Properties, own: 
             return client
         except KafkaException:
             client.poll(0)
-            refused = errors and errors[0].code() in (KafkaError._AUTHENTICATION, KafkaError._SSL)
-            if refused or monotonic() > end:
-                raise KafkaException(errors[0] if errors else "no broker answered") from None
+            cause = KafkaException(errors[0] if errors else "no broker answered")
+            if is_lasting(cause) or monotonic() > end:
+                raise cause from None
 
 
 def topic_partitions(offsets: Mapping[Partition, Committed]) -> list[TopicPartition]:
@@ -62,4 +62,4 @@ def _build(kind: Callable[[dict[str, Any]], Any], properties: Properties, own: M
         return kind({**_DEFAULTS, **refresh, **own, **given, "logger": _LOGGER})
     except (KafkaException, TypeError, ValueError) as error:
         reason = error.args[0].str() if isinstance(error.args[0], KafkaError) else str(error)
-        raise SettingsError(f"bad Kafka property: {without_secrets(reason, properties)}") from None
+        raise SettingsError(f"bad Kafka property: {without_secrets(reason.strip(), properties)}") from None

@@ -15,11 +15,12 @@ class ConfluentProducer:
     def __init__(self, properties: Properties) -> None:
         self._timeout = deadline(properties)
         self._in_transaction = False
+        self._topics: set[str] = set()
         failures: deque[KafkaError] = deque(maxlen=1)
         self._failures = failures
         own: dict[str, Any] = {
             "retry.backoff.ms": 1,
-            "topic.metadata.propagation.max.ms": self._timeout * 1000 // 2,
+            "topic.metadata.propagation.max.ms": 5000,
         }
         # A callback takes the GIL for each record. A transaction needs none: its commit fails if a record has.
         if "transactional.id" not in properties:
@@ -31,6 +32,7 @@ class ConfluentProducer:
     def send(self, outgoing: Outgoing) -> None:
         produce = self._client.produce
         topic, values, keys, headers = outgoing
+        self._topics.add(topic)
         if any(headers):
             for value, key, pairs in zip(values, keys, headers, strict=True):
                 produce(topic, value, key, headers=list(pairs or ()))
@@ -55,7 +57,12 @@ class ConfluentProducer:
         self._client.send_offsets_to_transaction(topic_partitions(offsets), membership.metadata, self._timeout)
 
     def commit(self) -> None:
-        self._client.commit_transaction(self._timeout)
+        try:
+            self._client.commit_transaction(self._timeout)
+        except KafkaException as error:
+            if error.args[0].code() == KafkaError._INCONSISTENT:  # all that it says of a topic it could not write to
+                self._raise_topic_errors()
+            raise
         self._in_transaction = False
 
     def close(self) -> None:
@@ -64,3 +71,8 @@ class ConfluentProducer:
         if self._in_transaction:
             client.abort_transaction(self._timeout)
         client.purge()
+
+    def _raise_topic_errors(self) -> None:
+        for topic in self._topics:
+            if error := self._client.list_topics(topic, self._timeout).topics[topic].error:
+                raise KafkaException(error)

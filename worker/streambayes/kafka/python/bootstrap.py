@@ -8,8 +8,8 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 
-from streambayes.errors import KafkaUnavailable, SettingsError
-from streambayes.kafka.failures import quiet_logger, sorted_error
+from streambayes.errors import SettingsError
+from streambayes.kafka.failures import is_lasting, quiet_logger
 from streambayes.kafka.properties import Properties
 from streambayes.kafka.python.configuration import arguments
 
@@ -25,7 +25,7 @@ def connect(kind: Any, properties: Properties, defaults: dict[str, Any]) -> Any:
         def get_connection(self, node_id: Any, *args: Any, **kwargs: Any) -> Any:
             if self.bootstrapped:
                 return super().get_connection(node_id, *args, **kwargs)
-            if failures and not isinstance(sorted_error(failures[-1], "connect", properties), KafkaUnavailable):
+            if failures and is_lasting(failures[-1]):
                 raise failures[-1]
             connection = super().get_connection(node_id, *args, **kwargs)
             connection.init_future.add_errback(failures.append)

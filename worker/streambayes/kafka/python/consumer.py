@@ -13,7 +13,10 @@ from streambayes.kafka.clients import Membership
 from streambayes.kafka.properties import Properties, deadline
 from streambayes.kafka.protocol import Committed, Headers, Partition, Records
 from streambayes.kafka.python.bootstrap import connect
+from streambayes.kafka.python.headers import tolerate_odd_header_names
 from streambayes.kafka.python.producer import library_offsets
+
+tolerate_odd_header_names()
 
 _FIXED = {
     "enable_auto_commit": False,

@@ -23,7 +23,7 @@ class PythonProducer:
         self._timeout = deadline(properties)
         self._in_transaction = False
         self._sent: list[Any] = []
-        defaults = {"enable_idempotence": True, "max_block_ms": self._timeout * 900}
+        defaults = {"enable_idempotence": True, "max_block_ms": 9000}
         if "transactional.id" in properties:
             defaults["retry_backoff_ms"] = 1  # a transaction often finds the last one still ending
         self._client = connect(KafkaProducer, properties, defaults)
