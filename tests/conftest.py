@@ -1,21 +1,16 @@
 """Tests share one Kafka and one Redis, and keep apart by unique names. No test flushes or stops a shared server."""
 
-import hashlib
 import os
 import subprocess
 import sys
 import uuid
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import hypothesis
-import platformdirs
 import pytest
 from kafka import KafkaAdminClient
 
 from tests.shared_servers import KAFKA_VARIABLE, REDIS_VARIABLE, shared_kafka, shared_redis
-
-CORE = Path(__file__).parents[1] / "worker" / "streambayes" / "core"
 
 
 def pytest_configure(config):
@@ -24,9 +19,6 @@ def pytest_configure(config):
             del os.environ[variable]
     hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
     hypothesis.settings.load_profile("repeatable")
-    # numba's cache misses an edit to a function that a kernel imports from another file.
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(CORE.glob("*.py")))).hexdigest()
-    os.environ["NUMBA_CACHE_DIR"] = str(platformdirs.user_cache_path("streambayes") / "test-kernels" / digest[:16])
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -1,0 +1,179 @@
+"""The pipeline from records to predictions: decode, read, remember, learn and classify."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streambayes.core.decoding import Value, decode_all
+from streambayes.core.events import EventReader, Events
+from streambayes.core.jit import Array
+from streambayes.core.memory import Memory, Plan, Recall
+from streambayes.core.model import Model, Verdicts
+from streambayes.core.predictions import (
+    DECIMALS,
+    LineSource,
+    Prediction,
+    RecordSource,
+    predictions_of,
+    strongest_evidence,
+)
+from streambayes.core.recollection import Recollection
+from streambayes.core.tally import Tally, Tests
+from streambayes.core.walk import CLASSIFY, LEARN
+from streambayes.settings import Settings
+
+MOST_CLASSES = 1000
+_MOST_RECORDS = 2500
+_MOST_BYTES = 1 << 20
+
+
+class Batch(NamedTuple):
+    """Consecutive records of a partition, or lines of a file, which has no partition."""
+
+    topic: str
+    partition: int | None
+    offsets: Sequence[int]
+    values: Sequence[Value]
+    timestamps: Sequence[int] | None = None  # needed with `remember`
+    ids: Sequence[Any] | None = None  # if they are not in the values
+    only_labels: bool = False
+
+    def part(self, start: int, end: int) -> "Batch":
+        timestamps, ids = self.timestamps and self.timestamps[start:end], self.ids and self.ids[start:end]
+        return self._replace(
+            offsets=self.offsets[start:end], values=self.values[start:end], timestamps=timestamps, ids=ids
+        )
+
+
+class Outcome(NamedTuple):
+    """What came of a batch's first `taken` records. Places are indices into the batch."""
+
+    taken: int
+    places: list[int]  # of the predictions
+    predictions: list[Prediction]
+    refused: dict[int, str]  # reasons, by place
+    tests: Tests
+    events: Events
+    counts: Counter[str]
+    is_upkeep_due: bool  # if so, see to it before the next call
+
+
+class Classifier:
+    def __init__(self, settings: Settings, model: Model, recall: Recall) -> None:
+        self.settings, self.model, self._recall = settings, model, recall
+        self.reader = EventReader(settings)
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Drops the tallies and recollections that are not yet written."""
+        self.tally = Tally()
+        span_ms = self.settings.remember_ms
+        self.memory = Memory(span_ms, self._recall, self.tally.totals) if span_ms else None
+
+    def bite(self, values: Sequence[Value], start: int, end: int) -> int:
+        """Where a part of a batch should end, so that it stays in the CPU's caches and adds a bounded amount."""
+        end = min(end, start + min(_MOST_RECORDS, 2 * self.settings.half_life or _MOST_RECORDS))
+        while end - start > 1 and _size(values[start:end]) > _MOST_BYTES:
+            end = (start + end) // 2
+        return end
+
+    def process(self, batch: Batch, learn: bool = True, publish: bool = True) -> Outcome:
+        """A replay learns without publishing. A rewound group publishes without learning."""
+        read = self.reader.read_labels if batch.only_labels else self.reader.read
+        events = read(decode_all(batch.values), batch.ids)
+        plan = self._plan(batch, events, learn)
+        verdicts = self.model.apply(plan.actions, plan.labels, plan.features, explain=self.settings.evidence > 0)
+        done = len(verdicts.rows)
+        last_event = plan.events[done - 1] if verdicts.is_upkeep_due else len(events.places) - 1
+        taken = events.places[last_event] + 1 if verdicts.is_upkeep_due else len(batch.values)
+        refused = {place: reason for place, reason in sorted(events.refused.items()) if place < taken}
+
+        rows = np.flatnonzero(verdicts.actions == CLASSIFY)
+        asked = list(map(plan.events.__getitem__, rows.tolist())) if publish else []
+        places = list(map(events.places.__getitem__, asked))
+        predictions = self._predict(batch, verdicts, rows, places, map(events.ids.__getitem__, asked)) if asked else []
+
+        is_tested = verdicts.actions == LEARN
+        if self.memory and learn:
+            is_tested[[row for row in plan.untested if row < done]] = False
+            served = dict(zip(rows.tolist(), predictions, strict=False))
+            for row, recollection in self.memory.settle(plan, last_event + 1, served).items():
+                is_tested[row] = True
+                self._test_as_served(verdicts.rows[row], recollection)
+        tests = Tests(verdicts.labels[is_tested], verdicts.rows[is_tested])
+        counts = Counter(
+            records=taken,
+            predictions=len(rows),
+            abstentions=int(np.count_nonzero(verdicts.rows["reason"][rows])),
+            dead_letters=len(refused),
+            skipped=taken - (last_event + 1) - len(refused),
+        )
+        if learn:
+            self.tally.add(tests, self.model.classes)
+            self.tally.totals.update(counts)
+        counts["labels"] = int(np.count_nonzero(verdicts.actions == LEARN))
+        return Outcome(taken, places, predictions, refused, tests, events, counts, verdicts.is_upkeep_due)
+
+    def _plan(self, batch: Batch, events: Events, learn: bool) -> Plan:
+        if not self.model.class_numbers.keys() >= set(events.labels):
+            self._admit_classes(events)
+        count = len(events.labels)
+        if not learn:
+            asked = [] if batch.only_labels else [event for event in range(count) if events.labels[event] is None]
+            return Plan(asked, [CLASSIFY] * len(asked), [None] * len(asked), [events.features[each] for each in asked])
+        if not self.memory:
+            return Plan(range(count), list(map(bool, events.labels)), events.labels, events.features)  # LEARN is 1
+        assert batch.timestamps is not None
+        versions = [
+            (batch.timestamps[at], batch.topic, batch.partition or 0, batch.offsets[at]) for at in events.places
+        ]
+        plan = self.memory.plan(events, versions, int(self.model.progress.get("halvings") or 0))
+        for label in dict.fromkeys(filter(None, plan.labels)):
+            self.model.add_class(label)
+        return plan
+
+    def _admit_classes(self, events: Events) -> None:
+        for label in dict.fromkeys(filter(None, events.labels)):
+            if len(self.model.classes) < MOST_CLASSES:
+                self.model.add_class(label)
+        is_kept = [label in self.model.class_numbers for label in events.labels]
+        reason = f"the label would be a new class past the limit of {MOST_CLASSES:,}; is label_field right?"
+        events.refused.update((place, reason) for place, kept in zip(events.places, is_kept, strict=True) if not kept)
+        columns: tuple[list[Any], ...] = events.places, events.ids, events.labels, events.features
+        for column in columns:
+            column[:] = compress(column, is_kept)
+
+    def _predict(
+        self, batch: Batch, verdicts: Verdicts, rows: Array, places: list[int], ids: Iterable[Any]
+    ) -> list[Prediction]:
+        offsets = map(batch.offsets.__getitem__, places)
+        sources: Iterable[Any] = map(LineSource, repeat(batch.topic), offsets)
+        if batch.partition is not None:
+            sources = map(RecordSource, repeat(batch.topic), repeat(batch.partition), offsets)
+        predictions = predictions_of(self.model, verdicts.rows[rows], self.settings.model, ids, sources)
+        if self.settings.evidence:
+            for prediction, row in zip(predictions, rows.tolist(), strict=True):
+                prediction.evidence = strongest_evidence(self.model, verdicts, row, self.settings.evidence)
+        if self.settings.include_event:
+            for prediction, document in zip(predictions, decode_all([batch.values[at] for at in places]), strict=True):
+                prediction.event = self.reader.unwrap(document)
+        return predictions
+
+    def _test_as_served(self, verdict: Any, recollection: Recollection) -> None:
+        assert recollection.served and recollection.label
+        label, probabilities = recollection.served
+        verdict["label"] = self.model.class_numbers.get(label, -1)
+        if verdict["truth"] >= 0:  # classes that were not shown share what the others left
+            others = max(self.model.state["live_classes"] - len(probabilities), 1)
+            truth = probabilities.get(recollection.label, (1 - sum(probabilities.values())) / others)
+            verdict["truth"] = max(truth, 0.5 * 10**-DECIMALS) if probabilities else -1
+
+
+def _size(values: Sequence[Any]) -> int:
+    try:
+        return sum(map(len, values))
+    except TypeError:
+        return sum(len(value) for value in values if isinstance(value, bytes))

@@ -1,0 +1,69 @@
+"""How the hot loops are compiled.
+
+Kernels allocate nothing: their callers make room first. That lets numba leave out reference counting, which would
+otherwise cost more than the maths.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = ("jit", "names", "nametable", "tables", "counting", "scoring", "judging", "weighting")
+_EDITION = crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _SOURCES))
+
+
+def kernel(function: _Function) -> _Function:
+    """Called from Python, and kept on disk once compiled."""
+    function.__qualname__ += f"_{_EDITION:08x}"  # names its file there; numba misses changes to what it imports
+    return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def routine(function: _Function) -> _Function:
+    """Called only from compiled code."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: _Function) -> _Function:
+    """A routine that runs once for every value, where a call would cost more than its body."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def _eight_bytes(_: Any, text: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer_type = context.get_value_type(numba.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer_type), align=1)
+
+    return numba.uint64(text, numba.int64), build
+
+
+eight_bytes: Callable[[Array, int], np.uint64] = intrinsic(_eight_bytes)
+"""Reads bytes `index` to `index + 7` as one number, so every text ends in `PADDING`."""
+PADDING = bytes(8)
+
+
+@inline
+def scramble(number: Any) -> np.uint64:
+    """A well-mixed function of a 64-bit number, for hashing and for seeded chance."""
+    mixed = np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return mixed ^ (mixed >> np.uint64(32))
+
+
+def enlarged(array: Array, *shape: int) -> Array:
+    """The array itself if it is at least this large, else a copy that is, padded with zeros."""
+    if all(has >= needs for has, needs in zip(array.shape, shape, strict=True)):
+        return array
+    sizes = [has if has >= needs else max(needs, has * 3 // 2) for has, needs in zip(array.shape, shape, strict=True)]
+    larger = np.zeros(sizes, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

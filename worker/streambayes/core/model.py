@@ -1,0 +1,126 @@
+"""A model in memory: it learns and classifies batches of features."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streambayes.core import tables
+from streambayes.core.counting import list_cells
+from streambayes.core.jit import Array, enlarged
+from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
+from streambayes.core.vocabulary import Vocabulary
+from streambayes.core.walk import walk
+from streambayes.core.weighting import first_weight
+from streambayes.settings import ModelSettings
+
+log = logging.getLogger(__name__)
+_NO_SHARES = np.zeros(0)
+
+
+class Verdicts(NamedTuple):
+    """What the model made of each row before acting on it. There are fewer than were asked for if upkeep fell due."""
+
+    rows: Array  # of tables.VERDICT
+    actions: Array
+    labels: Array  # class numbers, or -1
+    is_upkeep_due: bool
+    values: Array  # every row's known values, parted by `bounds`
+    bounds: Array
+    shares: Array  # if asked for: each value's part in its row's margin
+
+
+class Model:
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self.vocabulary = Vocabulary()
+        self.tables = tables.new_tables()
+        self.classes: list[str] = []
+        self.class_numbers: dict[str | None, int] = {None: -1}
+        self.bags: dict[str, int] = {}
+        self.fields: dict[str, int] = {}
+        self.progress: dict[str, str] = {}  # as in a snapshot
+        self.stored_labels = 0
+        self._values = 0
+
+        self.state: Any = self.tables.state[0]
+        self.state["alpha"], self.state["is_weighted"] = settings.alpha, settings.scoring == "weighted"
+        self.state["min_confidence"], self.state["most_counts"] = settings.min_confidence, settings.max_counts
+        self.state["halving_at"] = settings.half_life or np.iinfo(np.int64).max
+        self.state["run_class"] = -1
+        self.vocabulary.add([f"{PRIOR}="])  # so that the prior is the first bag
+        self.make_room()
+
+    def apply(
+        self, actions: Sequence[int], labels: Sequence[str | None], features: Sequence[bytes], explain: bool = False
+    ) -> Verdicts:
+        """Classifies, learns or unlearns each row in turn. Each label must be a class: see `add_class`."""
+        codes = np.frombuffer(bytes(actions), np.uint8)
+        numbers = np.fromiter(map(self.class_numbers.__getitem__, labels), np.int64, len(codes))
+        values, bounds = self.vocabulary.encode(features, numbers >= 0)
+        self.make_room()
+        rows, shares = np.zeros(len(codes), tables.VERDICT), np.zeros(bounds[-1]) if explain else _NO_SHARES
+        done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, 0)
+        while done < len(codes) and not is_due:
+            self.tables = self.tables._replace(cells=enlarged(self.tables.cells, len(self.tables.cells) + 1))
+            done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, done)
+        return Verdicts(rows[:done], codes[:done], numbers[:done], is_due, values, bounds, shares)
+
+    def add_class(self, name: str) -> int:
+        """The class takes no part in scoring until it has an event."""
+        if name in self.class_numbers:
+            return self.class_numbers[name]
+        if twin := next((other for other in self.classes if other.casefold() == name.casefold()), None):
+            log.warning("classes %r and %r differ only in letter case; `streambayes merge` joins them", twin, name)
+        number = self.class_numbers[name] = len(self.classes)
+        self.classes.append(name)
+        count = self.state["classes"] = len(self.classes)
+        t = self.tables = self.tables._replace(classes=enlarged(self.tables.classes, count))
+        t.classes["rank"][sorted(range(count), key=self.classes.__getitem__)] = range(count)
+        t.classes["threshold"][number] = self.settings.thresholds.get(name, np.inf)
+        t.bags["stale"] = tables.ALL_STALE
+        self._fit_bags()
+        return number
+
+    def cells_of(self, values: Array) -> tuple[Array, Array]:
+        """For every cell of these values: the index of its value among them, and its own in the table."""
+        owners = np.repeat(np.arange(len(values)), self.tables.values["size"][values])
+        cells = np.empty(len(owners), np.int64)
+        list_cells(self.tables, values, cells)
+        return owners, cells
+
+    def make_room(self) -> None:
+        """Gives the vocabulary's new values and bags their rows."""
+        first, self._values = self._values, len(self.vocabulary)
+        if first == self._values:
+            return
+        if self._values > len(self.tables.values):
+            values = enlarged(self.tables.values, self._values)
+            self.tables = self.tables._replace(
+                values=values, changed_values=enlarged(self.tables.changed_values, len(values))
+            )
+        self.tables.values["bag"][first : self._values] = self.vocabulary.bags_from(first)
+        if names := self.vocabulary.bag_names_from(len(self.bags)):
+            self._add_bags(names)
+
+    def _add_bags(self, names: list[str]) -> None:
+        first = len(self.bags)
+        self.bags.update(zip(names, range(first, first + len(names)), strict=True))
+        self._fit_bags()
+        rows = self.tables.bags[first : len(self.bags)]
+        rows["field"] = [self.fields.setdefault(field_of(name), len(self.fields)) for name in names]
+        rows["is_field_pair"] = [FIELD_PAIR in name for name in names]
+        rows["is_pair"] = rows["is_field_pair"] | [name.endswith(WORD_PAIR) for name in names]
+        rows["scale"] = np.where(~rows["is_pair"] & ["#" in name for name in names], 1 / 3, 1)  # a number's roundings
+        rows["weight"], rows["stale"] = [first_weight(name) for name in names], tables.ALL_STALE
+
+    def _fit_bags(self) -> None:
+        t, bags, classes = self.tables, len(self.bags), len(self.classes)
+        self.tables = t._replace(
+            bags=enlarged(t.bags, bags),
+            fields=enlarged(t.fields, bags),
+            scored_bags=enlarged(t.scored_bags, bags),
+            sums=enlarged(t.sums, bags, classes),
+            floors=enlarged(t.floors, bags, classes),
+        )

@@ -1,0 +1,101 @@
+"""The rules that turn one JSON scalar into features.
+
+Features are UTF-8 lines, each the name of a value as Redis has it. A line that starts with a tab holds prose, which
+the vocabulary splits into words: that is too slow to do here.
+"""
+
+import math
+import re
+from typing import Literal, NamedTuple
+from unicodedata import normalize
+
+from streambayes.core.names import escape, shorten
+
+Scalar = str | int | float | bool | None
+
+UNSPACED_SCRIPTS = (
+    (0x0E00, 0x0E7F),  # Thai
+    (0x3005, 0x3007),  # Han iteration marks and zero
+    (0x3040, 0x30FF),  # kana
+    (0x31F0, 0x31FF),
+    (0x3400, 0x4DBF),  # Han
+    (0x4E00, 0x9FFF),
+    (0xF900, 0xFAFF),
+    (0x1AFF0, 0x1B16F),  # historic kana
+    (0x20000, 0x3347F),  # rare Han
+)
+SMALLEST_CODE = 1000
+
+_has_words = re.compile(r"[\s" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS) + "]").search
+_has_letters = re.compile(r"\w").search
+# The exponent needs its sign, as programs write it: 12e3 is more likely a code.
+_plain_decimal = re.compile(r"(?:-|\+(?=\d+\.))?(?:0|[1-9]\d{0,99})(\.\d+)?(e[+-]\d+)?", re.ASCII).fullmatch
+_grouped_decimal = re.compile(r"([+-]?)([1-9]\d{0,2}([.,' ])\d{2,3}(?:\3\d{2,3})*(?<=\d{3})|\d+)(?:(?!\3)[.,](\d+))?")
+
+
+class Rule(NamedTuple):
+    """What the settings say of one field."""
+
+    name: str  # escaped
+    kind: Literal["any", "text", "category", "number"]
+    digits: range
+    missing: frozenset[str]
+
+
+def fold(text: str) -> str:
+    return normalize("NFKC", text).casefold().strip()
+
+
+def text_of(value: str | int | float) -> str:
+    """`1`, `1.0` and `"1"` have one text."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def features_of(value: Scalar, rule: Rule) -> str:
+    if isinstance(value, str):
+        text = normalize("NFKC", value).casefold().strip()
+    elif value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return ""
+    elif rule.kind == "any" and not rule.missing and not isinstance(value, bool):
+        return _number(value, rule)
+    else:
+        text = text_of(value)
+
+    name, kind, _, missing = rule
+    if missing and text in missing:
+        return ""
+    if kind == "number" and (number := _written_number(text)) is not None:
+        return _number(number, rule)
+    if kind == "text" or (kind != "category" and (" " in text or _has_words(text))):
+        return "\t" + name + "=" + text.replace("\n", " ") + "\n" if _has_letters(text) else ""
+    if kind != "category" and (match := _plain_decimal(text)):
+        return _number(float(text) if match.lastindex else int(text), rule)
+    text = text.rstrip(".,!?")
+    return f"{name}={escape(shorten(text))}\n" if text else ""
+
+
+def _number(number: int | float, rule: Rule) -> str:
+    if not abs(number) < 1e308:
+        return ""
+    name, real = rule.name, number + 0.0  # the addition also turns -0.0 into 0.0
+    lines = ""
+    for digits in rule.digits:
+        lines += f"{name}#{digits}={float('%.*g' % (digits, real)):.15g}\n"  # noqa: UP031 (twice as fast)
+    if real >= SMALLEST_CODE and real.is_integer():
+        lines += f"{name}={shorten(str(int(number)))}\n"
+    return lines
+
+
+def _written_number(text: str) -> float | None:
+    """Reads 1.234,50 and 1,234.50 and 1 234,5 €. In 1,234 the comma groups; 1.234 stays the plain decimal it is."""
+    text = text.strip("$€£¥₹ ").replace("’", "'").replace("−", "-")
+    if _plain_decimal(text):
+        return float(text)
+    if match := _grouped_decimal.fullmatch(text):
+        sign, whole, separator, fraction = match.groups("")
+        return float(f"{sign}{whole.replace(separator, '')}.{fraction}")
+    return None

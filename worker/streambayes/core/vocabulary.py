@@ -1,0 +1,186 @@
+"""Turns features into the numbers of their values, splitting prose into words and word pairs on the way."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from unicodedata import category
+
+import numpy as np
+
+from streambayes.core import nametable
+from streambayes.core.jit import PADDING, Array, eight_bytes, inline, kernel, routine
+from streambayes.core.names import LONGEST, WORD_PAIR
+from streambayes.core.nametable import FULL, NEWLINE, NameTable, copy, find
+from streambayes.core.values import UNSPACED_SCRIPTS
+
+_BETWEEN_WORDS, _IN_WORD, _OWN_WORD = range(3)
+_TAB, _SPACE, _EQUALS = b"\t ="
+_PAIR = np.frombuffer(f"{WORD_PAIR}=".encode(), np.uint8)
+_LONGEST_NAME = 32 * LONGEST  # bytes, were every character of two fields and two values escaped
+_EVERY_BYTE = 0x0101010101010101
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.table = nametable.new_table()
+        self._bags = nametable.new_table()
+        self._names = np.zeros((2, _LONGEST_NAME), np.uint8)  # where a word's name and a pair's are put together
+
+    def __len__(self) -> int:
+        return nametable.size(self.table)
+
+    def encode(self, features: Sequence[bytes], adds: Array) -> tuple[Array, Array]:
+        """The values of all the events, and the bounds between events. Only those marked in `adds` add new values."""
+        joined = b"\n".join([*features, PADDING])  # so an empty line ends each event
+        text, roles = np.frombuffer(joined, np.uint8), _roles(joined.isascii())
+        values, bounds = np.empty(len(text), np.int32), np.zeros(len(features) + 1, np.int64)
+        done = at = 0
+        while True:
+            done, at = _encode(self.table, text, at, done, adds, roles, self._names, values, bounds)
+            if done == len(features):
+                return values, bounds
+            self.table = nametable.roomier(self.table, _LONGEST_NAME)
+
+    def add(self, names: Collection[str]) -> Array:
+        values, bounds = self.encode([("\n".join(names) + "\n").encode() if names else b""], np.ones(1, np.bool_))
+        return values[: bounds[1]]
+
+    def names(self, values: Array) -> list[str]:
+        return nametable.names_of(self.table, values)
+
+    def bags_from(self, first: int) -> Array:
+        """The bag of each value from this one on. Bags too are numbered in the order they come."""
+        found = np.empty(len(self) - first, np.int64)
+        while not _find_bags(self.table, first, self._bags, found):
+            self._bags = nametable.roomier(self._bags, _LONGEST_NAME)
+        return found
+
+    def bag_names_from(self, first: int) -> list[str]:
+        count = nametable.size(self._bags)
+        return nametable.names_of(self._bags, np.arange(first, count)) if first < count else []
+
+
+def split(features: bytes) -> list[str]:
+    """The names of all of an event's values, with repeats."""
+    vocabulary = Vocabulary()
+    values, bounds = vocabulary.encode([features], np.ones(1, np.bool_))
+    return vocabulary.names(values[: bounds[1]])
+
+
+@cache
+def _roles(only_ascii: bool) -> Array:
+    """Each code point's part in a word. The full table takes a moment, which ASCII text need not wait for."""
+    roles = np.zeros(128 if only_ascii else 0x110000, np.uint8)
+    in_use = range(128) if only_ascii else [*range(0x33480), *range(0xE0100, 0xE01F0)]
+    roles[[point for point in in_use if category(chr(point))[0] in "LNM"]] = _IN_WORD
+    roles[ord("_")] = _IN_WORD
+    for low, high in UNSPACED_SCRIPTS:
+        roles[low : high + 1] *= _OWN_WORD
+    return roles
+
+
+@kernel
+def _encode(
+    table: NameTable,
+    text: Array,
+    at: int,
+    done: int,
+    adds: Array,
+    roles: Array,
+    names: Array,
+    values: Array,
+    bounds: Array,
+) -> tuple[int, int]:
+    """Goes on from event `done`, at `text[at]`. Returns how far it came before the table was full."""
+    for event in range(done, len(bounds) - 1):
+        start, count = at, bounds[event]
+        while text[start] != NEWLINE:
+            end = _line_end(text, start)
+            if text[start] == _TAB:
+                count = _add_words(table, text, start + 1, end, adds[event], roles, names[0], names[1], values, count)
+            else:
+                count = _append(values, count, find(table, text, start, end, adds[event]))
+            if count == FULL:
+                return event, at
+            start = end + 1
+        bounds[event + 1] = count
+        at = start + 1
+    return len(bounds) - 1, at
+
+
+@routine
+def _add_words(
+    table: NameTable, text: Array, start: int, end: int, add: bool, roles: Array, word: Array, pair: Array,
+    values: Array, count: int,
+) -> int:  # fmt: skip
+    equals = _equals_sign(text, start)
+    word_at = copy(text, start, equals + 1, word, 0)
+    pair_at = copy(_PAIR, 0, len(_PAIR), pair, copy(text, start, equals, pair, 0))
+    pair_end, at = 0, equals + 1
+    while at < end and count != FULL:
+        role, after = _character(text, at, roles)
+        if role == _BETWEEN_WORDS:
+            at = after
+            continue
+        last, length = after, 1
+        while role == _IN_WORD:
+            role, following = _character(text, after, roles)
+            if role == _IN_WORD:
+                after, length = following, length + 1
+                last = after if length <= LONGEST else last
+        count = _append(values, count, find(table, word, 0, copy(text, at, last, word, word_at), add))
+        if pair_end and count != FULL:
+            count = _append(values, count, find(table, pair, 0, copy(text, at, last, pair, pair_end), add))
+        pair_end = copy(text, at, last, pair, pair_at) + 1
+        pair[pair_end - 1] = _SPACE
+        at = after
+    return count
+
+
+@inline
+def _append(values: Array, count: int, value: int) -> int:
+    if value < 0:
+        return FULL if value == FULL else count
+    values[count] = value
+    return count + 1
+
+
+@inline
+def _character(text: Array, at: int, roles: Array) -> tuple[int, int]:
+    """The role of the UTF-8 character at `at`, and where it ends."""
+    lead = text[np.uint64(at)]
+    if lead < 0x80:
+        return roles[lead], at + 1
+    width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    point = np.int64(lead) & (0xFF >> (width + 1))
+    for offset in range(1, width):
+        point = point << 6 | np.int64(text[at + offset]) & 0x3F
+    return roles[point], at + width
+
+
+@inline
+def _line_end(text: Array, at: int) -> int:
+    while True:  # eight bytes at a time, while none of them is a newline
+        others = eight_bytes(text, at) ^ np.uint64(NEWLINE * _EVERY_BYTE)
+        if (others - np.uint64(_EVERY_BYTE)) & ~others & np.uint64(0x80 * _EVERY_BYTE):
+            break
+        at += 8
+    while text[at] != NEWLINE:
+        at += 1
+    return at
+
+
+@kernel
+def _find_bags(values: NameTable, first: int, bags: NameTable, found: Array) -> bool:
+    for index in range(len(found)):
+        start = values.starts[first + index]
+        found[index] = find(bags, values.text, start, _equals_sign(values.text, start), True)
+        if found[index] == FULL:
+            return False
+    return True
+
+
+@inline
+def _equals_sign(text: Array, at: int) -> int:
+    while text[at] != _EQUALS:
+        at += 1
+    return at
