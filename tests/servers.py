@@ -22,6 +22,7 @@ from kafka.admin import (
     ResourceType,
 )
 from redis import Redis, ResponseError
+
 from streambayes.local import LocalKafka, LocalRedis
 from streambayes.local.ports import HOST, free_port
 

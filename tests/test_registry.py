@@ -17,6 +17,7 @@ from urllib.parse import parse_qs, urlparse
 import fastavro
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format, timestamp_pb2, wrappers_pb2
+
 from streambayes.errors import BadEvent, SettingsError, Unavailable
 from streambayes.kafka.registry import Registry
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
+
 from streambayes.cli.catalog import SETTINGS
 from streambayes.cli.options import GROUPS, with_settings
 from streambayes.errors import SettingsError

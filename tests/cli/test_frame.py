@@ -9,6 +9,7 @@ import click
 import pytest
 from click.testing import CliRunner
 from rich.console import Console
+
 from streambayes.cli import main
 from streambayes.cli.logs import report_failure, set_up_logging
 from streambayes.cli.terminal import file_progress, literal, printable, printable_json

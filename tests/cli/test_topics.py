@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 import pytest
 from click.testing import CliRunner
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+
 from streambayes.cli import main
 from streambayes.cli.topics import resending
 from streambayes.cli.topics.sending import Pace

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from streambayes.files import read_file
 from streambayes.settings import resolve
 

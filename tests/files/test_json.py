@@ -9,6 +9,7 @@ import tracemalloc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from streambayes.errors import StreambayesError
 from streambayes.files import read_file
 from streambayes.files.documents import read_documents

@@ -4,6 +4,7 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from streambayes.errors import StreambayesError
 from streambayes.files.rows import read_rows, text_lines
 

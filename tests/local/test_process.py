@@ -4,9 +4,9 @@ import sys
 import psutil
 import pytest
 import redis
+
 from streambayes.errors import StreambayesError
 from streambayes.local import LocalRedis
-
 from tests.servers import command, wait_until
 
 

@@ -2,6 +2,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from streambayes.errors import StreambayesError
 from streambayes.local import programs
 

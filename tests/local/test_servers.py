@@ -6,8 +6,8 @@ import pytest
 import redis
 from kafka import KafkaAdminClient
 from kafka.errors import TopicAuthorizationFailedError
-from streambayes.local import LocalRedis
 
+from streambayes.local import LocalRedis
 from tests import servers
 from tests.servers import command
 

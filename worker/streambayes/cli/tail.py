@@ -45,7 +45,7 @@ def tail(dead_letters: bool, from_beginning: bool, until_idle: bool, given: dict
 
 
 def _letters(records: "Records") -> list[bytes]:
-    from streambayes.cli.topics.letters import as_text, letters_in
+    from streambayes.kafka.letters import as_text, letters_in
 
     lines = []
     for letter in letters_in(records):

@@ -8,9 +8,9 @@ from functools import cache, partial
 import msgspec
 
 from streambayes.cli.terminal import note
-from streambayes.cli.topics.letters import RESENT, Letter, letters_in
 from streambayes.errors import Stale, StreambayesError
 from streambayes.kafka import open_cluster, open_stream
+from streambayes.kafka.letters import RESENT, Letter, letters_in
 from streambayes.kafka.protocol import Cluster, Committed, Extent, Outgoing, Partition, Records, Stream
 from streambayes.settings import Settings
 

@@ -1,0 +1,52 @@
+"""`streambayes run`."""
+
+import signal
+from contextlib import closing
+from typing import Any
+
+import click
+
+from streambayes.cli.options import with_settings
+
+
+@click.command()
+@click.option("--until-idle", is_flag=True, help="Exit once all that the input held at the start is done.")
+@with_settings
+def run(until_idle: bool, given: dict[str, Any]) -> None:
+    """Run a worker: learn labeled events, and publish predictions for the others.
+
+    The first SIGTERM or Ctrl-C finishes the batch, and a second quits at once. Neither loses anything.
+
+    \b
+    Example:
+      streambayes run --input-topic tickets --label-field queue
+    """
+    import logging
+
+    from streambayes.cli.logs import set_up_logging
+    from streambayes.garbage import collect_seldom
+    from streambayes.kafka import open_cluster, open_stream
+    from streambayes.settings import resolve
+    from streambayes.store import Writer
+    from streambayes.worker.loop import Worker
+    from streambayes.worker.vitals import Vitals
+
+    settings, vitals = resolve(given), Vitals()
+    set_up_logging(settings.log_format)
+    if settings.metrics_address:
+        from streambayes.monitoring import serve
+
+        serve(settings, vitals)
+    store = Writer(settings.redis_url, settings.model)
+    with closing(Worker(given, open_cluster(settings), open_stream(settings), store, vitals)) as worker:
+
+        def stop(*_: object) -> None:
+            logging.getLogger("streambayes").info("stopping after this batch; a second signal quits at once")
+            worker.stopping.set()
+            for number in signal.SIGINT, signal.SIGTERM:
+                signal.signal(number, signal.SIG_DFL)
+
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, stop)
+        collect_seldom()
+        worker.run(until_idle)

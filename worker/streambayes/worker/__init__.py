@@ -1,0 +1,1 @@
+"""The worker: Kafka in, Kafka and Redis out, each record exactly once."""

@@ -1,0 +1,103 @@
+"""The work from one recovery to the next: some partitions, and what has come of their records so far."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection
+
+from streambayes.core.classifier import Outcome
+from streambayes.core.upkeep import compacted, is_sparse
+from streambayes.kafka.protocol import Partition, Records
+from streambayes.worker.committer import Committer
+from streambayes.worker.intake import Intake
+from streambayes.worker.outbox import Outbox
+from streambayes.worker.positions import Position
+from streambayes.worker.replica import Replica
+from streambayes.worker.watch import Watch
+
+_MOST_UNSAVED_COUNTS = 400_000
+_MOST_UNSAVED_IDS = 15_000  # the commit script looks at each
+
+
+class Shift:
+    def __init__(
+        self,
+        positions: list[Position],
+        replica: Replica,
+        committer: Committer,
+        intake: Intake,
+        outbox: Outbox,
+        watch: Watch,
+    ) -> None:
+        self.positions: Collection[Position] = positions
+        self._by_partition = {position.partition: position for position in positions}
+        self._replica, self._committer, self._intake, self._outbox, self._watch = (
+            replica,
+            committer,
+            intake,
+            outbox,
+            watch,
+        )
+        self._moved: set[Partition] = set()
+        self._counts: Counter[str] = Counter()
+        self._oldest_ms = 0
+
+    @property
+    def is_unsaved(self) -> bool:
+        return any(position.learned != position.stored for position in self.positions)
+
+    def take(self, records: Records) -> None:
+        """Learns only from `learned` on, and publishes only from `published` on."""
+        position, offsets = self._by_partition[records.partition], records.offsets
+        batch, start = self._intake.batch(records, self._replica.settings), 0
+        if offsets:
+            self._advance(position, offsets[0], 0)
+            self._oldest_ms = min(self._oldest_ms or records.timestamps[0], records.timestamps[0])
+        while start < len(offsets):
+            classifier = self._replica.classifier
+            learn, publish = offsets[start] >= position.learned, offsets[start] >= position.published
+            end = len(offsets) if learn and publish else bisect_left(offsets, max(position.learned, position.published))
+            outcome = classifier.process(batch.part(start, classifier.bite(batch.values, start, end)), learn, publish)
+            if publish:
+                self._outbox.add(records, start, outcome)
+                self._counts += outcome.counts
+            if learn:
+                self._watch.see(outcome, classifier)
+                position.mark.clock = records.timestamps[start + outcome.taken - 1]
+            start += outcome.taken
+            next_offset = offsets[start] if start < len(offsets) else records.next_offset
+            self._advance(position, next_offset, outcome.taken if learn else 0)
+            self._keep_within_bounds(outcome)
+        self._advance(position, records.next_offset, 0)
+
+    def publish(self) -> None:
+        offsets = {each: self._by_partition[each].committed(self._replica.latest_repair) for each in self._moved}
+        self._committer.publish(self._outbox.take(), offsets, self._counts, self._oldest_ms)
+        self._moved, self._counts, self._oldest_ms = set(), Counter(), 0
+
+    def settle(self, with_upkeep: bool = False) -> None:
+        """Returns once Kafka and, if it is up, Redis have everything."""
+        self.publish()
+        self._committer.save(self.positions, with_upkeep)
+        self._committer.await_saved(self.positions)
+        self._committer.await_published()
+
+    def compact(self) -> None:
+        if is_sparse(self._replica.classifier.model):
+            self.settle()
+            self._replica.classifier.model = compacted(self._replica.classifier.model)
+
+    def _advance(self, position: Position, offset: int, records: int) -> None:
+        if position.advance(offset, records):
+            self._moved.add(position.partition)
+
+    def _keep_within_bounds(self, outcome: Outcome) -> None:
+        classifier = self._replica.classifier
+        if outcome.is_upkeep_due:
+            self.settle()  # another worker may have seen to it
+            self.settle(with_upkeep=True)
+            self.compact()
+        elif classifier.model.state["changed_cells"] > _MOST_UNSAVED_COUNTS or (
+            classifier.memory and len(classifier.memory.changed) > _MOST_UNSAVED_IDS
+        ):
+            self.publish()
+            self._committer.save(self.positions)
