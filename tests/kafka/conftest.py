@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from streambayes.settings import resolve
 
+from streambayes.settings import resolve
 from tests.kafka.topics import CLIENTS, QUICK, Topics
 
 

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import confluent_kafka
 from kafka import TopicPartition
+
 from streambayes.kafka import open_cluster
 from streambayes.kafka.protocol import Committed, Extent, Partition
-
 from tests.kafka.topics import open_transaction
 
 

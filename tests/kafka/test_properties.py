@@ -2,10 +2,10 @@ import subprocess
 import sys
 
 import pytest
+
 from streambayes.errors import SettingsError
 from streambayes.kafka import open_cluster, open_stream
 from streambayes.kafka.protocol import Committed
-
 from tests.kafka.topics import outgoing, start
 
 

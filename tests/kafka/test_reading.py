@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
+
 from streambayes.errors import Stale
 from streambayes.kafka import open_reader
 from streambayes.kafka.protocol import Partition
-
 from tests.kafka.topics import column, open_transaction, read_to, write
 
 

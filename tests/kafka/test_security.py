@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 from kafka import KafkaAdminClient
 from msgspec.structs import replace
+
 from streambayes.errors import StreambayesError
 from streambayes.kafka import open_cluster, open_reader, open_sender, open_stream
 from streambayes.kafka.protocol import Committed, Partition
-
 from tests.kafka.topics import column, outgoing, read_to, start
 from tests.servers import password_of, secured_kafka
 
@@ -103,7 +103,7 @@ def test_sending_and_tailing_need_only_their_topic(secured, settings, allow, nam
 def test_creating_a_topic_needs_its_own_acl(secured, settings, name, keep):
     secured.allow("worker", "topic", name, "write")
     cluster = keep(open_cluster(settings(kafka=secured.properties())))
-    with pytest.raises(StreambayesError, match="an ACL is missing.*Create"):
+    with pytest.raises(StreambayesError, match=r"an ACL is missing.*Create"):
         cluster.create_topic(name, 1)
     secured.allow("worker", "topic", name, "create")
     cluster.create_topic(name, 1)

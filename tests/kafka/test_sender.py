@@ -2,10 +2,10 @@ from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
+
 from streambayes.errors import StreambayesError
 from streambayes.kafka import open_sender
 from streambayes.kafka.protocol import Outgoing
-
 from tests.kafka.topics import outgoing, read
 
 

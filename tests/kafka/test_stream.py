@@ -1,10 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from streambayes.errors import Stale, StreambayesError
 from streambayes.kafka import open_cluster, open_stream
 from streambayes.kafka.protocol import Committed, Outgoing, Partition
-
 from tests.kafka.topics import (
     CLIENTS,
     becomes_stale,
@@ -139,15 +139,18 @@ def test_both_clients_share_a_group_and_an_old_generation_is_fenced(settings, cl
     with ThreadPoolExecutor() as pool:
         joining = pool.submit(start, second)
         becomes_stale(first)
-        claimed = joining.result()
+        joining.result()
     with pytest.raises(Stale):
         first.publish([outgoing(topics.output, b"zombie")], {topics.source: Committed(1, "")})
-    assert sorted([start(first), claimed], key=len) == [{}, {topics.source: None}]
+    # A rebalance may take two rounds, and needs both members in each.
+    eventually(lambda: None not in [first.claim(), second.claim()])
+    claims = [start(first), start(second)]
+    assert sorted(claims, key=len) == [{}, {topics.source: None}]
     if delivery == "exactly-once":
         assert topics.published() == []
 
     # The member without partitions keeps its place too, and is given the partition when the other leaves.
-    owner, spare = (second, first) if claimed else (first, second)
+    owner, spare = (first, second) if claims[0] else (second, first)
     assert spare.poll(10, 0.1) == []
     owner.close()
     becomes_stale(spare)

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 import confluent_kafka
+
 from streambayes.errors import KafkaUnavailable, Stale
 from streambayes.kafka.protocol import Outgoing, Partition
 

@@ -39,7 +39,7 @@ class Cursor:
         self._consumer: Consumer | None = None
         self._membership: Membership | None = None
         self._action = "read"
-        self._heard_at = monotonic()
+        self._heard_at = self._markers_at = monotonic()
         self._record_bytes = _MOST_BYTES / 32  # a cautious guess, until there is a batch to go by
 
     def seek(self, offsets: Mapping[Partition, int], membership: Membership | None = None) -> None:
@@ -53,6 +53,10 @@ class Cursor:
         self._action = f"read {', '.join(sorted({each.topic for each in offsets}))}".strip()
         self._connection.call(self._action, seek)
 
+    @property
+    def is_placed(self) -> bool:
+        return self._consumer is not None
+
     def forget(self) -> None:
         """Polls are stale from here until the next seek."""
         self._consumer = None
@@ -64,8 +68,12 @@ class Cursor:
         def turn(consumer: Consumer) -> list[Records]:
             return self._read(consumer, limit, max(0, min(end - monotonic(), _TURN_SECONDS)))
 
-        while not (batch := self._connection.call(self._action, turn)) and monotonic() < end:
-            pass
+        try:
+            while not (batch := self._connection.call(self._action, turn)) and monotonic() < end:
+                pass
+        except BaseException:
+            self.forget()  # even a Ctrl-C may have cost records that the consumer counts as read
+            raise
         for records in batch:
             self.positions[records.partition] = records.next_offset
         if count := sum(len(records.values) for records in batch):
@@ -78,16 +86,22 @@ class Cursor:
         require(consumer, self._membership)
         batch = consumer.poll(limit, timeout)
         require(consumer, self._membership)
-        read = {records.partition for records in batch}
-        for partition, position in consumer.positions().items():
-            if partition not in read and position > self.positions[partition]:
-                batch.append(Markers(partition, position))
+        if not batch or monotonic() - self._markers_at > _TURN_SECONDS:
+            batch += self._markers(consumer, {records.partition for records in batch})
         if batch:
             self._heard_at = monotonic()
         elif self.positions and monotonic() - self._heard_at > _PING_SECONDS:
             consumer.ping(next(iter(self.positions)))
             self._heard_at = monotonic()
         return batch
+
+    def _markers(self, consumer: Consumer, read: set[Partition]) -> list[Markers]:
+        self._markers_at = monotonic()
+        return [
+            Markers(partition, position)
+            for partition, position in consumer.positions().items()
+            if partition not in read and position > self.positions[partition]
+        ]
 
 
 def require(consumer: Consumer, membership: Membership | None) -> None:

@@ -89,7 +89,8 @@ class Cluster(Protocol):
 class Stream(Protocol):
     """A member of the model's consumer group, with its producer.
 
-    One thread calls `claim`, `seek` and `poll`. Another may be inside `publish` while that one polls.
+    One thread calls `claim`, `seek` and `poll`. Another may be inside `publish` while that one polls,
+    but that call must have ended before the next `claim`.
     After any error the stream is still usable: it replaces the clients that it can no longer trust, and the caller
     starts again from `claim`.
     """
@@ -130,7 +131,7 @@ class Sender(Protocol):
         """Returns once Kafka has every record sent, and raises if any failed."""
 
     def close(self) -> None:
-        """Drops whatever was not flushed."""
+        """Whatever was not flushed may be lost."""
 
 
 class Reader(Protocol):

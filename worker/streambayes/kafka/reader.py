@@ -12,15 +12,11 @@ class KafkaReader:
         self._connection = connector.consumer()
         self._cursor = Cursor(self._connection)
         self._cursor.positions = dict(offsets)
-        self._in_place = False
 
     def poll(self, limit: int, timeout: float) -> list[Records]:
-        if not self._in_place:
+        if not self._cursor.is_placed:
             self._cursor.seek(self._cursor.positions)
-        self._in_place = False
-        batch = self._cursor.poll(limit, timeout)
-        self._in_place = True
-        return batch
+        return self._cursor.poll(limit, timeout)
 
     def close(self) -> None:
         self._connection.close()

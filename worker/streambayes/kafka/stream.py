@@ -39,6 +39,7 @@ class KafkaStream:
         if membership is None:
             return None
         if self._transactional:
+            self._producer.call("connect a producer", lambda _: None)  # so that the next hint is not given in vain
             self._producer.call(START_TRANSACTIONS, self._init_transactions)
         partitions = membership.partitions
         committed = self._consumer.call(
@@ -59,7 +60,8 @@ class KafkaStream:
         outgoing = [each for each in outgoing if each.values]
         if not outgoing and not offsets:
             return
-        action = f"write to {', '.join(each.topic for each in outgoing)}" if outgoing else "commit offsets"
+        topics = ", ".join(sorted({each.topic for each in outgoing}))
+        action = f"write to {topics}" if topics else "commit offsets"
 
         def transact(producer: Producer) -> None:
             producer.begin()

@@ -45,7 +45,7 @@ def connect(kind: Callable[[dict[str, Any]], Any], properties: Properties, own: 
             return client
         except KafkaException:
             client.poll(0)
-            cause = KafkaException(errors[0] if errors else "no broker answered")
+            cause = KafkaException(errors[0] if errors else "no answer: check the address and security.protocol")
             if is_lasting(cause) or monotonic() > end:
                 raise cause from None
 

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -44,6 +44,9 @@ class ConfluentConsumer:
         if offsets or self._assigned:
             self._assigned = [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
             self._client.assign(self._assigned)
+        # The old positions go in the background, and would pass for markers read.
+        while any(position >= 0 for position in self.positions().values()):
+            sleep(0.001)
 
     def poll(self, limit: int, timeout: float) -> list[Records]:
         # consume() would wait for all `limit` records.

@@ -7,6 +7,7 @@ from threading import Thread
 from typing import Any
 
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaTimeoutError
 from kafka.partitioner.default import murmur2
 
 from streambayes.kafka.clients import Membership
@@ -65,7 +66,11 @@ class PythonProducer:
         aborting = Thread(target=self._abort, name="kafka-abort", daemon=True)
         aborting.start()
         aborting.join(2)  # it can hang for good
-        self._client.close(timeout=0)
+        try:
+            self._client.close(timeout=0)
+        except KafkaTimeoutError:
+            # With a record unacknowledged, close() gives up before it has stopped the thread that sends.
+            self._client._sender.force_close()
 
     def _abort(self) -> None:
         if self._in_transaction:
