@@ -110,11 +110,12 @@ def test_creating_a_topic_needs_its_own_acl(secured, settings, name, keep):
     assert list(cluster.extents([name])) == [Partition(name, 0)]
 
 
-@pytest.mark.parametrize("fault", ["password", "certificate"])
+@pytest.mark.parametrize("fault", ["password", "certificate", "mechanism"])
 def test_a_failed_login_is_named_and_shows_no_password(secured, settings, name, keep, caplog, capfd, fault):
     wrong, named = {
         "password": ({"sasl.password": "hunter2"}, "refused the user name or password"),
         "certificate": ({"ssl.ca.location": secured.certificates.other_ca_file}, "certificate is not trusted"),
+        "mechanism": ({"sasl.mechanism": "PLAIN"}, "does not offer this way to log in"),
     }[fault]
     caplog.set_level(logging.DEBUG)
     user = settings(kafka=secured.properties() | wrong)

@@ -41,6 +41,13 @@ def test_the_other_client_takes_over_the_offset_and_its_note(settings, client, t
     assert topics.published() == [b"A", b"B"]
 
 
+def test_a_note_is_stored_with_the_zero_byte_that_confluent_kafka_reads_up_to(settings, topics, kafka_admin, keep):
+    stream, group = keep(open_stream(settings(delivery="at-least-once"))), settings().group
+    start(stream)
+    stream.publish([], {topics.source: Committed(0, "note")})
+    assert kafka_admin.list_group_offsets(group)[group][topics.source].metadata == "note\0"
+
+
 @each_delivery
 def test_offsets_alone_are_committed_while_another_thread_polls(settings, topics, keep, delivery):
     stream = keep(open_stream(settings(delivery=delivery)))

@@ -88,7 +88,7 @@ _KINDS: list[tuple[str, type[StreambayesError], str]] = [
     (
         "invalidreceive|socket disconnected|handshake failed|might be caused by|security.protocol configuration",
         KafkaUnavailable,
-        "Kafka closed the connection: it is restarting, or wants another security.protocol or sasl.mechanism",
+        "Kafka closed the connection: it is restarting, or wants another security.protocol",
     ),
 ]
 

@@ -68,3 +68,16 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
         connection = super().get_connection(node_id, min(timeout_ms, self._attempt_ms), **options)
         connection.init_future.add_errback(note)
         return connection
+
+    async def _build_transport(self, *args: Any, **options: Any) -> Any:
+        """A broker refuses a login and hangs up. If both arrive together, the library would drop the refusal."""
+        transport = await super()._build_transport(*args, **options)
+        if not self.bootstrapped:
+            receive = transport._sock_recv
+
+            def data_before_error() -> tuple[bytes, Exception | None]:
+                data, error = receive()
+                return data, None if data else error
+
+            transport._sock_recv = data_before_error
+        return transport

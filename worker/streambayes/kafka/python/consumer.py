@@ -140,5 +140,4 @@ class _Records:
 
 
 def _committed(found: Any) -> Committed:
-    # confluent-kafka commits a note with the zero byte that ends it in C.
     return Committed(found.offset, (found.metadata or "").removesuffix("\0"))

@@ -79,7 +79,8 @@ class PythonProducer:
 
 
 def library_offsets(offsets: Mapping[Partition, Committed]) -> dict[Any, Any]:
-    return {TopicPartition(*partition): OffsetAndMetadata(*committed) for partition, committed in offsets.items()}
+    """confluent-kafka commits a note with a zero byte at its end, and reads past the end of one that has none."""
+    return {TopicPartition(*each): OffsetAndMetadata(offset, f"{note}\0") for each, (offset, note) in offsets.items()}
 
 
 def _partitions(keys: Iterable[bytes | None], count: int) -> Iterable[int]:
