@@ -25,11 +25,9 @@ class ConfluentConsumer:
         reading = {name: value for name, value in properties.items() if name != "message.max.bytes"}
         # librdkafka wants a group's name even from a consumer that never joins one.
         self._client = connect(Consumer, reading, {"group.id": "streambayes", "enable.auto.offset.store": False})
-        self._awake = False
 
     def subscribe(self, topics: Sequence[str]) -> None:
         self._harmless = _HARMLESS
-        self._wake(topics[0])
         self._client.subscribe(list(topics), on_assign=self._on_assign, on_revoke=self._on_revoke)
 
     def join(self, timeout: float) -> None:
@@ -70,7 +68,6 @@ class ConfluentConsumer:
         self._client.list_topics(partition.topic, self._timeout)
 
     def committed(self, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
-        self._wake(partitions[0].topic)
         found = self._client.committed([TopicPartition(*partition) for partition in partitions], self._timeout)
         _raise_any(found)
         return {_partition(each): Committed(each.offset, each.metadata or "") for each in found if each.offset >= 0}
@@ -80,12 +77,6 @@ class ConfluentConsumer:
 
     def close(self) -> None:
         self._client.close()
-
-    def _wake(self, topic: str) -> None:
-        """Connects to a broker. Unless it is, a new consumer waits a second before it looks for its group."""
-        if not self._awake:
-            self._client.list_topics(topic, self._timeout)
-            self._awake = True
 
     def _on_assign(self, client: Any, partitions: list[TopicPartition]) -> None:
         client.assign([])  # fetch nothing before the seek
