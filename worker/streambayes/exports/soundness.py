@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from datetime import datetime
 
 from streambayes.core import recollection
 from streambayes.core.names import BIAS, LONGEST, PRIOR, escape, unescape
@@ -17,7 +18,6 @@ _value = re.compile(rf"(?!{PRIOR}=|{BIAS}){_TEXT}={_TEXT}").fullmatch
 _prose = re.compile(rf"\t({_TEXT})=").match
 _whole = re.compile(r"0|[1-9][0-9]{0,14}").fullmatch
 _partition = re.compile(r"[A-Za-z0-9._-]{1,249}:(0|[1-9][0-9]{0,8})").fullmatch
-_moment = re.compile(r"[2-8][0-9]{3}-[01][0-9]-[0-3][0-9]T[0-2][0-9](:[0-5][0-9]){2}\.[0-9]{6}Z").fullmatch
 
 
 def check(model: Snapshot) -> None:
@@ -37,7 +37,7 @@ def check(model: Snapshot) -> None:
     _require("confusion", model.confusion, _is_confusion, "of the form label=prediction")
     _require("history", model.history, lambda slot: '"time":' in model.history[slot], "a point with a time")
     _require("progress", model.progress, lambda name: _is_progress(name, model.progress[name]), "in its usual form")
-    _require("repairs", model.repairs, _moment, "a time")
+    _require("repairs", model.repairs, _is_moment, "a time")
     _require("offsets", model.offsets | model.partitions, _partition, "of the form topic:partition")
     _require("partitions", model.partitions, model.offsets.__contains__, "among the offsets")
 
@@ -99,6 +99,13 @@ def _is_feature(line: str) -> bool:
 def _is_confusion(name: str) -> bool:
     label, sign, prediction = name.partition("=")
     return bool(sign) and _is_class(label) and (not prediction or _is_class(prediction))
+
+
+def _is_moment(text: str) -> bool:
+    try:
+        return text < "9" and datetime.fromisoformat(text).strftime("%Y-%m-%dT%H:%M:%S.%fZ") == text
+    except ValueError:
+        return False
 
 
 def _is_progress(name: str, text: str) -> bool:
