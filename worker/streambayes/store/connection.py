@@ -1,26 +1,36 @@
 """Redis clients from a URL, and their errors as ours. The only place that imports the client library."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import redis
 from redis import exceptions
 from redis.backoff import NoBackoff
+from redis.cluster import ClusterNode
 from redis.retry import Retry
 
 from streambayes.errors import RedisUnavailable, SettingsError, StreambayesError
+from streambayes.store.url import address_of, parse
+
+__all__ = ["Client", "address_of", "connect", "eviction_policy", "server_info", "sorted_errors"]
 
 Client = Any
 _TIMEOUT = 5
-_PASSING = ("OOM", "BUSY", "MISCONF", "NOREPLICAS", "READONLY", "MASTERDOWN", "LOADING", "maxmemory")
-_FORMS = "redis://, rediss://, unix://, redis+cluster://host:port or redis+sentinel://host:port,host:port/service/db"
+_PASSING_KINDS = exceptions.ReadOnlyError, exceptions.ClusterDownError, exceptions.TryAgainError
+# An error's code comes first, or after a dash if Redis 6 met it in a script.
+_PASSING = re.compile(r"(^|: -)(BUSY|MISCONF|NOREPLICAS|READONLY|MASTERDOWN|LOADING) ")
+_FULL = re.compile(r"used memory > 'maxmemory'")
+_FORBIDDEN = re.compile(r"ACL failure|user executing the script")
+_ECHO = re.compile(r",? (with args beginning with|script: [0-9a-f]{40}).*", re.DOTALL)
+_CERTIFICATE_ALERT = re.compile(r"ALERT_(CERTIFICATE|BAD_CERTIFICATE|UNKNOWN_CA)")
 
 
 def connect(url: str, as_text: bool) -> Client:
     """A client that resends nothing by itself, and waits for no answer longer than a few seconds."""
+    target = parse(url)
     options: dict[str, Any] = {
         "decode_responses": as_text,
         "protocol": 2,
@@ -28,75 +38,120 @@ def connect(url: str, as_text: bool) -> Client:
         "socket_connect_timeout": _TIMEOUT,
         "retry": Retry(NoBackoff(), 0),
     }
-    scheme, _, rest = url.partition("://")
-    scheme, _, topology = scheme.partition("+")
     try:
-        if topology == "sentinel":
-            return _through_sentinel(scheme, rest, options)
-        if topology == "cluster":
-            return redis.RedisCluster.from_url(f"{scheme}://{rest}", **options)
-        return redis.Redis.from_url(url, **options)
-    except (ValueError, TypeError):  # their messages may repeat a password
-        raise SettingsError(f"redis_url is not of the form {_FORMS}; percent-encode a password's @ / ? #") from None
+        given: dict[str, Any] = redis.connection.parse_url(target.one_server)  # type: ignore[no-untyped-call]
+    except ValueError:  # its message may repeat a password
+        raise SettingsError("redis_url has an option of the wrong type, or a password to percent-encode") from None
+    if not target.topology:
+        return redis.Redis.from_url(target.one_server, **options)
+
+    options |= {name: value for name, value in given.items() if name not in ("host", "port", "connection_class")}
+    options["ssl"] = "connection_class" in given
+    if target.topology == "sentinel":
+        logins = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+        sentinels = _Sentinels(target.nodes, sentinel_kwargs=options | logins | {"db": 0, "decode_responses": True})
+        return sentinels.master_for(target.service, **options)
+    if options.pop("db", 0):
+        raise SettingsError("a Redis Cluster has only database 0; take db out of redis_url")
+    # A model needs only its own shard. The URL's host names are kept, since they outlive the nodes' addresses.
+    nodes = [ClusterNode(*node) for node in target.nodes]  # type: ignore[no-untyped-call]
+    return redis.RedisCluster(startup_nodes=nodes, require_full_coverage=False, dynamic_startup_nodes=False, **options)
 
 
-def _through_sentinel(scheme: str, rest: str, options: dict[str, Any]) -> Client:
-    parts = urlsplit(f"{scheme}://{rest}")
-    credentials, at, hosts = parts.netloc.rpartition("@")
-    service, _, database = parts.path.strip("/").partition("/")
-    if not service:
-        raise ValueError("no service")
-    url = f"{scheme}://{credentials}{at}primary/{database}?{parts.query}"
-    given: dict[str, Any] = redis.connection.parse_url(url)  # type: ignore[no-untyped-call]
-    given = {name: value for name, value in given.items() if name not in ("host", "connection_class")}
-    logins = {name: given.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-    tls = {name: value for name, value in given.items() if name.startswith("ssl")} | {"ssl": scheme == "rediss"}
-    addresses = [
-        (each.hostname or "", each.port or 26379) for each in (urlsplit(f"//{host}") for host in hosts.split(","))
-    ]
-    sentinels = redis.Sentinel(addresses, sentinel_kwargs=options | tls | logins | {"decode_responses": False})
-    merged: dict[str, Any] = options | given | tls
-    return sentinels.master_for(unquote(service), **merged)
-
-
-def address_of(url: str) -> str:
-    """For messages: without credentials or options."""
-    return url.partition("://")[2].rpartition("@")[2].partition("?")[0]
+class _Sentinels(redis.Sentinel):
+    def discover_master(self, service_name: str) -> tuple[str, int]:
+        """The library's own reports a wrong password, certificate or name as it does an outage."""
+        failures: list[Exception] = []
+        is_down = False
+        for sentinel in list(self.sentinels):
+            try:
+                services: Any = sentinel.sentinel_masters()
+            except exceptions.RedisError as error:
+                error.add_note("Sentinel")
+                failures.append(error)
+                continue
+            if not (state := services.get(service_name)):
+                failures.append(exceptions.ResponseError(f"Sentinel has no such service, only {sorted(services)}"))
+            elif self.check_master_state(state, service_name):  # type: ignore[no-untyped-call]
+                self.sentinels.sort(key=lambda each: each is not sentinel)  # no need to wait for a dead one again
+                return state["ip"], state["port"]
+            else:
+                is_down = True
+        if is_down:
+            raise exceptions.ConnectionError("the primary is down, and Sentinel has not replaced it yet")
+        raise max(
+            failures, key=lambda each: isinstance(each, exceptions.AuthenticationError | exceptions.ResponseError)
+        )
 
 
 @contextmanager
 def sorted_errors(url: str) -> Iterator[None]:
     """Turns the client's errors into ones that say whether waiting helps."""
-    where = f"Redis at {address_of(url)}"
     try:
         yield
     except (exceptions.RedisError, exceptions.RedisClusterException, OSError) as error:
-        cause = error.__cause__ if isinstance(error, exceptions.RedisClusterException) and error.__cause__ else error
-        text = str(cause).partition(" script: ")[0]
-        if isinstance(cause, exceptions.AuthenticationError):
-            raise StreambayesError(f"{where} refused the user name or password; check redis_url") from None
-        if isinstance(cause.__context__, ssl.SSLCertVerificationError):
-            raise StreambayesError(f"{where}: {text} Add ?ssl_ca_certs=PATH to redis_url") from None
-        if isinstance(cause, exceptions.MovedError):
-            raise SettingsError(f"{where} is a cluster; start redis_url with redis+cluster://") from None
-        if isinstance(cause, exceptions.OutOfMemoryError) or "maxmemory" in text:
-            raise RedisUnavailable(f"{where} is full; raise its maxmemory") from None
-        if isinstance(cause, exceptions.ResponseError) and not _is_passing(cause):
-            raise StreambayesError(f"{where} refused a command: {text}") from None
-        raise RedisUnavailable(f"{where} is unavailable: {text}") from None
+        raise _ours(error, url) from None
 
 
-def _is_passing(error: exceptions.ResponseError) -> bool:
-    kinds = exceptions.ReadOnlyError, exceptions.ClusterDownError, exceptions.TryAgainError
-    return isinstance(error, kinds) or any(word in str(error) for word in _PASSING)
+def _ours(error: Exception, url: str) -> StreambayesError:
+    chain, where = list(_chain(error)), f"Redis at {address_of(url)}"
+    cause = next((each for each in chain if isinstance(each, exceptions.RedisError)), error)
+    text, is_tls = _ECHO.sub("", str(cause)).rstrip(" ."), url.startswith("rediss")
+    if isinstance(cause, exceptions.AuthenticationError):
+        if "Sentinel" in getattr(cause, "__notes__", ()):
+            return StreambayesError(f"{where}: Sentinel refused the password; check sentinel_password in redis_url")
+        return StreambayesError(f"{where} refused the user name or password; check redis_url")
+    if fault := next(filter(None, map(_tls_fault, chain)), None) if is_tls else None:
+        return StreambayesError(f"{where}: {fault}")
+    if isinstance(cause, exceptions.MovedError):
+        return SettingsError(f"{where} is a cluster; start redis_url with redis+cluster://")
+    if "cluster support disabled" in text:
+        return SettingsError(f"{where} is not a cluster; take +cluster out of redis_url")
+    if isinstance(cause, exceptions.NoPermissionError) or _FORBIDDEN.search(text):
+        return StreambayesError(f"{where} denied permission: {text}. docs/redis.md lists what to grant")
+    if isinstance(cause, exceptions.OutOfMemoryError) or _FULL.search(text):
+        return RedisUnavailable(f"{where} is full; raise its maxmemory")
+    is_passing = isinstance(cause, _PASSING_KINDS) or _PASSING.search(text)
+    if isinstance(cause, exceptions.ResponseError) and not is_passing:
+        return StreambayesError(f"{where} refused a command: {text}")
+    if re.search("reset by peer|closed by server|Broken pipe|EOF occurred", text):  # as it also does when it restarts
+        text += ". If this lasts, it may want " + ("a client certificate" if is_tls else "TLS: rediss://")
+    elif is_tls and any("handshake" in str(each) for each in chain):
+        text += ". If this lasts, that port may have no TLS: redis://"
+    return RedisUnavailable(f"{where} is unavailable: {text}")
 
 
-def eviction_policy(client: Client, key: str) -> str | None:
-    """Of the server that holds the key. None if this user may not ask."""
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error and not isinstance(error, StreambayesError):
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _tls_fault(error: BaseException) -> str | None:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f"its certificate is not trusted ({error.verify_message.rstrip('.')}); "
+            "check the host name, and name its authority with ?ssl_ca_certs=PATH in redis_url"
+        )
+    if isinstance(error, ssl.SSLError) and _CERTIFICATE_ALERT.search(str(error)):
+        return "it wants a client certificate that it trusts; give ssl_certfile and ssl_keyfile in redis_url"
+    is_bad_file = isinstance(error, ssl.SSLError) and re.search("PEM lib|X509", str(error))
+    if is_bad_file or isinstance(error, FileNotFoundError | IsADirectoryError):
+        return f"cannot load a certificate or key that redis_url names: {error}"
+    return None
+
+
+def server_info(client: Client, key: str, section: str) -> dict[str, Any]:
+    """A section of INFO, from the server that holds the key. Empty if this user may not ask."""
     is_cluster = isinstance(client, redis.RedisCluster)
     where = {"target_nodes": client.get_node_from_key(key)} if is_cluster else {}
     try:
-        policy: str | None = client.info("memory", **where).get("maxmemory_policy")
-    except exceptions.ResponseError:
-        return None
-    return policy
+        return client.info(section, **where)  # type: ignore[no-any-return]
+    except exceptions.ResponseError as error:
+        if _PASSING.search(str(error)):
+            raise
+        return {}
+
+
+def eviction_policy(client: Client, key: str) -> str | None:
+    return server_info(client, key, "memory").get("maxmemory_policy")

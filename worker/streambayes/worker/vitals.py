@@ -22,17 +22,21 @@ class Vitals:
     waiting_for: str = ""
     counts: Counter[str] = field(default_factory=Counter)  # of this process, once committed to Kafka
     lags: dict[Partition, tuple[int, int]] = field(default_factory=dict)  # offsets yet to learn, and to publish
-    size: dict[str, int] = field(default_factory=dict)  # the model's counts, fields and classes
+    size: dict[str, int] = field(default_factory=dict)  # the model's counts, fields, classes and max_counts
     totals: dict[str, int] = field(default_factory=dict)  # of all the model's workers, as Redis has them
     on_latency: Callable[[float], None] = lambda seconds: None  # from a batch's oldest record to its commit
     _said_at: float = 0.0
 
     def report(self, positions: Iterable[Position], extents: Mapping[Partition, Extent], replica: Replica) -> None:
         state, self.totals = replica.classifier.model.state, replica.shared.totals
-        self.size = {name: int(state[f"live_{name}"]) for name in ("counts", "fields", "classes")}
+        size = {name: int(state[f"live_{name}"]) for name in ("counts", "fields", "classes")}
+        self.size = size | {"max_counts": replica.settings.max_counts}
         ends = {partition: extent.end for partition, extent in extents.items()}
         self.lags = {
-            each.partition: (max(end - (each.stored or 0), 0), max(end - each.published, 0))
+            each.partition: (
+                max(end - (each.mark.origin if each.stored is None else each.stored), 0),
+                max(end - each.published, 0),
+            )
             for each in positions
             if (end := ends.get(each.partition)) is not None
         }
