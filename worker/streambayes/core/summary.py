@@ -37,6 +37,11 @@ class FieldSummary(Struct):
     vocabulary: int  # of its largest bag, word pairs aside
     weight: float | None  # what one value of the field weighs: a number's roundings each count a third
     bags: list[BagSummary]
+    holds: str  # mostly: text, numbers, categories or pairs
+
+    @property
+    def is_text(self) -> bool:
+        return self.holds == "text"
 
 
 class ValueCounts(Struct):
@@ -122,7 +127,8 @@ class Summary:
             if field in (None, bag.field):
                 for text in [typed, rest] if fold(named) in (fold(bag.field), fold(name)) else [typed]:
                     names.update(f"{name}={each}" for each in _spellings(text, bag.digits))
-        return self._described(self._commonest(census.values.numbers.get(name) for name in sorted(names | {typed})))
+        found = self._described(self._commonest(census.values.numbers.get(name) for name in sorted(names | {typed})))
+        return sorted(found, key=lambda value: value.text not in (fold(typed), fold(rest)))  # roundings come last
 
     def search(
         self, text: str = "", most: int = 50, field: str | None = None, label: str | None = None, pairs: bool = True
@@ -161,7 +167,10 @@ def _field(name: str, bags: list[BagSummary]) -> FieldSummary:
     commonest = max(singles, key=lambda bag: (bag.total, bag.kind == "number"))
     weights = [bag.weight for bag in singles if bag.kind == commonest.kind and bag.weight is not None]
     weight = sum(weights) / len(weights) if weights else None
-    return FieldSummary(name, max(bag.vocabulary for bag in singles), weight, bags)
+    holds = {"number": "numbers", "field pair": "pairs"}.get(commonest.kind, "categories")
+    if holds == "categories" and any(bag.kind == "word pair" for bag in bags):
+        holds = "text"
+    return FieldSummary(name, max(bag.vocabulary for bag in singles), weight, bags, holds)
 
 
 def _lowest_share(counts: Column, totals: Column) -> Column:

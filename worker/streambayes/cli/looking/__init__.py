@@ -1,0 +1,1 @@
+"""What `inspect`, `explain` and `demo` show of a model, and how."""
