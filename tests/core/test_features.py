@@ -1,4 +1,6 @@
 import json
+import math
+import random
 import re
 import unicodedata
 
@@ -122,3 +124,38 @@ def test_words_are_runs_of_letters_numbers_and_marks(text):
 def test_escaping_can_be_undone(text):
     assert unescape(escape(text)) == text
     assert not re.search("[=#{}\n\t]", escape(text))
+
+
+SCALARS = (
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 2000)
+    | st.floats()
+    | st.decimals(-9999, 9999, places=3).map(float)
+    | st.text("aB 1.\n退", max_size=40)
+)
+OBJECTS = st.recursive(
+    SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner)
+)
+
+
+@given(
+    st.lists(st.dictionaries(st.sampled_from("ab"), OBJECTS), max_size=12),
+    st.sampled_from([{}, {"pairs": True}, {"category": ("a",), "missing": ("1", "a b")}, {"ignore": ("a.b",)}]),
+)
+def test_columns_give_what_a_walk_does(events, fields):
+    events = [event | {"c": index} for event in events for index in (True, 1, 1.0, 0, False, None, "1", 2.5)]
+    assert Featurizer(Fields(**fields)).features_of_all(events) == list(
+        map(Featurizer(Fields(**fields)).features, events)
+    )
+
+
+@pytest.mark.parametrize("digits", [3, 6, 15])
+def test_a_column_of_measurements_is_rounded_like_each_alone(digits):
+    chance, settings = random.Random(digits), Fields(digits={"x": digits})
+    numbers = [
+        round(chance.uniform(-10, 10), chance.randint(0, 9)) * 10.0 ** chance.randint(-8, 12) for _ in range(20_000)
+    ]
+    edges = [math.nextafter(edge, side) for edge in (1000.0, 999.5, 0.1, 0.15, 0.0, 1e9) for side in (-1, 1e99)]
+    events = [{"x": number} for number in [*numbers, *edges, None, 10**30 + 1, math.nan, math.inf]]
+    assert Featurizer(settings).features_of_all(events) == list(map(Featurizer(settings).features, events))

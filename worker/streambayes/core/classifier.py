@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import compress, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,12 +139,11 @@ class Classifier:
         for label in dict.fromkeys(filter(None, events.labels)):
             if len(self.model.classes) < MOST_CLASSES:
                 self.model.add_class(label)
-        is_kept = [label in self.model.class_numbers for label in events.labels]
         reason = f"the label would be a new class past the limit of {MOST_CLASSES:,}; is label_field right?"
-        events.refused.update((place, reason) for place, kept in zip(events.places, is_kept, strict=True) if not kept)
-        columns: tuple[list[Any], ...] = events.places, events.ids, events.labels, events.features
-        for column in columns:
-            column[:] = compress(column, is_kept)
+        for place, label in zip(events.places, events.labels, strict=True):
+            if label not in self.model.class_numbers:
+                events.refused[place] = reason
+        events.drop_refused()
 
     def _predict(
         self, batch: Batch, verdicts: Verdicts, rows: Array, places: list[int], ids: Iterable[Any]

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, repeat
+from types import NoneType
 from typing import Any
 
 from streambayes.core.decoding import Document, decode_all
@@ -26,6 +28,24 @@ class Events:
     refused: dict[int, str] = field(default_factory=dict)  # reasons, by place
     only_labels: bool = False  # from the label topic, where a null label retracts
 
+    def each(self, function: Callable[[Any], Any], column: Iterable[Any]) -> list[Any]:
+        """Maps a column. An event for which the function raises `BadEvent` is noted as refused, and gets None."""
+        results = []
+        for place, item in zip(self.places, column, strict=True):
+            try:
+                results.append(function(item))
+            except BadEvent as error:
+                self.refused.setdefault(place, str(error))
+                results.append(None)
+        return results
+
+    def drop_refused(self) -> None:
+        if self.refused:
+            is_kept = [place not in self.refused for place in self.places]
+            columns: tuple[list[Any], ...] = self.places, self.ids, self.labels, self.features
+            for column in columns:
+                column[:] = compress(column, is_kept)
+
 
 class EventReader:
     def __init__(self, settings: ModelSettings) -> None:
@@ -33,37 +53,48 @@ class EventReader:
         self._remembers = settings.remember_ms > 0
         self.featurizer = Featurizer(settings.fields)
 
-    def read(self, documents: Iterable[Document], ids: Sequence[Any] | None = None) -> Events:
-        """Takes the documents apart, so they cannot be used again. `ids` come from keys or headers."""
-        events = Events()
-        root, id_field, label_field = self._settings.fields.root, self._settings.id_field, self._settings.label_field
-        take_id, take_label, featurize = _taker(id_field), _taker(label_field), self.featurizer.features
-        for place, document in enumerate(documents):
-            try:
-                event = document if type(document) is dict and not root else self.unwrap(document)
-                if event is None:
-                    continue
-                event_id = take_id(event, id_field, None)
-                if ids is not None:
-                    event_id = ids[place]
-                elif event_id is None and root:
-                    event_id = take_id(document, id_field, None)  # CloudEvents keep theirs in the envelope
-                if type(event_id) in (dict, list):
-                    _check_depth(event_id, 2)
-                label = take_label(event, label_field, None)
-                if label is not None:
-                    label = class_name(label)
-                features = featurize(event)
-                if not features and label is not None and not (self._remembers and has_id(event_id)):
-                    raise BadEvent("the event has a label but no features; a late label needs an id and `remember`")
-            except BadEvent as error:
-                events.refused[place] = str(error)
-                continue
-            events.places.append(place)
-            events.ids.append(event_id)
-            events.labels.append(label)
-            events.features.append(features)
+    def read(self, documents: Sequence[Document], ids: Sequence[Any] | None = None) -> Events:
+        """Takes the documents apart, so they cannot be used again. `ids` come from keys or headers.
+
+        It works a column at a time, and goes one by one only through a column in which something is odd.
+        """
+        settings, events = self._settings, Events(list(range(len(documents))))
+        objects: Sequence[Any] = documents
+        if settings.fields.root or set(map(type, documents)) != {dict}:
+            objects = events.each(self.unwrap, documents)
+            events.places = [place for place, each in enumerate(objects) if each is not None]
+            objects = [objects[place] for place in events.places]
+
+        events.ids = _take_all(objects, settings.id_field)
+        if ids is not None:
+            events.ids = [ids[place] for place in events.places]
+        elif settings.fields.root:  # CloudEvents keep theirs in the envelope
+            outer = _take_all([documents[place] for place in events.places], settings.id_field)
+            events.ids = [theirs if own is None else own for own, theirs in zip(events.ids, outer, strict=True)]
+        if not set(map(type, events.ids)).isdisjoint((dict, list)):
+            events.each(_check_depth, events.ids)
+
+        labels = _take_all(objects, settings.label_field)
+        try:
+            if len(set(map(type, labels)) - {NoneType}) > 1:  # as keys, 1 and True would be one
+                raise TypeError
+            events.labels = list(map({label: class_name(label) for label in set(labels)}.__getitem__, labels))
+        except (TypeError, BadEvent):
+            events.labels = events.each(class_name, labels)
+        try:
+            events.features = self.featurizer.features_of_all(objects)
+        except BadEvent:
+            events.features = events.each(self.featurizer.features, objects)
+
+        if not all(events.features):
+            events.each(self._check_lesson, zip(events.ids, events.labels, events.features, strict=True))
+        events.drop_refused()
         return events
+
+    def _check_lesson(self, event: tuple[Any, str | None, bytes]) -> None:
+        event_id, label, features = event
+        if label is not None and not features and not (self._remembers and has_id(event_id)):
+            raise BadEvent("the event has a label but no features; a late label needs an id and `remember`")
 
     def read_labels(self, documents: Iterable[Document], ids: Sequence[Any] | None = None) -> Events:
         """Reads records of the label topic, inside the envelope if they have one."""
@@ -85,7 +116,7 @@ class EventReader:
                     raise BadEvent(f"the label has no id in {id_field}; see label_topic_id_field")
                 if label is _ABSENT:
                     raise BadEvent(f"the record has no field {label_field}; see label_topic_label_field")
-                _check_depth(event_id, 2)
+                _check_depth(event_id)
                 events.labels.append(class_name(label))
             except BadEvent as error:
                 events.refused[place] = str(error)
@@ -138,11 +169,12 @@ def take(event: dict[str, Any], path: str, default: Any) -> Any:
     return default
 
 
-def _taker(path: str) -> Callable[[Any, str, Any], Any]:
-    return take if "." in path else dict.pop
+def _take_all(events: Sequence[Any], path: str) -> list[Any]:
+    remove: Callable[[Any, str, None], Any] = take if "." in path else dict.pop
+    return list(map(remove, events, repeat(path), repeat(None)))
 
 
-def _check_depth(value: Any, level: int) -> None:
+def _check_depth(value: Any, level: int = 2) -> None:
     if isinstance(value, dict | list):
         check_level(level)
         for item in value.values() if isinstance(value, dict) else value:

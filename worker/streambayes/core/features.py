@@ -1,13 +1,14 @@
-"""Walks an event's fields and applies the `[fields]` settings."""
+"""Walks events' fields, and gathers their features."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import combinations
-from operator import getitem
 from typing import Any
 
+from streambayes.core.fields import Field
 from streambayes.core.names import FIELD_PAIR, escape, shorten
-from streambayes.core.values import Rule, Scalar, features_of, fold
+from streambayes.core.values import Rule, fold
 from streambayes.errors import BadEvent
 from streambayes.settings import Fields
 
@@ -15,9 +16,10 @@ MOST_LEVELS = 32
 MOST_FIELDS = 2000
 MOST_PAIRED_FIELDS = 24
 
-_CACHE_ENTRIES = 200_000
-_LONGEST_CACHED = 32  # longer strings seldom come twice
-_TOO_MANY_FIELDS = f"the event has more than {MOST_FIELDS:,} fields; list the ones to leave out in fields.ignore"
+_FEWEST_FOR_COLUMNS = 8
+_MOST_CACHED_VALUES = 250_000
+_MOST_CACHED_FIELDS = 20_000
+_VALUES_BETWEEN_CHECKS = 50_000
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
@@ -34,83 +36,101 @@ def rule_for(path: str, settings: Fields) -> Rule | None:
     return Rule(escape(shorten(path)), kind, range(digits - 2, digits + 1), frozenset(map(fold, settings.missing)))
 
 
-class _Field(dict[Scalar, bytes]):
-    """One field's features by raw value. Being a dict, it answers a value seen before without running any Python."""
-
-    __slots__ = ("_bits", "_owner", "is_positional", "rule")
-
-    def __init__(self, owner: "Featurizer", path: str) -> None:
-        self._owner = owner
-        self._bits: dict[str, bytes] = {}
-        self.rule = rule_for(path, owner.settings)
-        self.is_positional = matches(path, owner.settings.positional)
-
-    def __missing__(self, value: Scalar) -> bytes:
-        if self.rule is None:
-            return b""
-        if type(value) is str:
-            if len(value) > _LONGEST_CACHED:
-                return features_of(value, self.rule).encode(errors="replace")
-        elif value == 0 or value == 1:  # as keys, these could not be told from False and True
-            if (known := self._bits.get(key := repr(value))) is None:
-                known = self._bits[key] = features_of(value, self.rule).encode()
-            return known
-        self._owner.spend(1)
-        features = self[value] = features_of(value, self.rule).encode(errors="replace")
-        return features
-
-
-class Featurizer(dict[str, _Field]):
-    """Turns events into features. It holds a bounded cache of the fields it has met, by path."""
-
+class Featurizer:
     def __init__(self, settings: Fields) -> None:
-        self.settings = settings
-        self._spent = 0
-        self._expects_flat = True
-
-    def __missing__(self, path: str) -> _Field:
-        self.spend(5 + len(path) // 100)
-        field = self[path] = _Field(self, path)
-        return field
-
-    def spend(self, entries: int) -> None:
-        self._spent += entries
-        if self._spent > _CACHE_ENTRIES:
-            self._spent = 0
-            self.clear()
+        self._settings = settings
+        self._fields: dict[str, Field] = {}
+        self._unchecked = 0
 
     def features(self, event: dict[str, Any]) -> bytes:
-        parts = None
-        if self._expects_flat and len(event) <= MOST_FIELDS:
-            try:
-                parts = [*map(getitem, map(self.__getitem__, event), event.values())]
-            except TypeError:  # an object or a list, which cannot be a key
-                self._expects_flat = False
-        if parts is None:
-            parts = []
-            self._walk(event.items(), "", 1, parts, set())
-        if self.settings.pairs:
-            parts.append(_field_pairs(parts))
-        return b"".join(parts)
+        features = self._walked(event.items(), "", 1)
+        return (features + _field_pairs(features) if self._settings.pairs else features).encode(errors="replace")
+
+    def features_of_all(self, events: Sequence[dict[str, Any]]) -> list[bytes]:
+        """The same as `features` of each, several times faster. Raises `BadEvent` if any would."""
+        found = self._by_shape(events, "", 1)
+        if max(map(len, found), default=0) > MOST_FIELDS:
+            for event, features in zip(events, found, strict=True):
+                if features.count("\n") > MOST_FIELDS:
+                    self.features(event)  # only a walk counts fields
+        if self._settings.pairs:
+            found = [features + _field_pairs(features) for features in found]
+        return [features.encode("utf-8", "replace") for features in found]
+
+    def _by_shape(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
+        shapes = list(map(tuple, objects))
+        if shapes and shapes.count(shapes[0]) == len(shapes):
+            return self._by_column(objects, prefix, level)
+        groups = defaultdict(list)
+        for index, shape in enumerate(shapes):
+            groups[shape].append(index)
+        found: dict[int, str] = {}
+        for indices in groups.values():
+            found.update(zip(indices, self._by_column([objects[at] for at in indices], prefix, level), strict=True))
+        return list(map(found.__getitem__, range(len(objects))))
+
+    def _by_column(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
+        """The objects have the same keys in the same order."""
+        if len(objects) < _FEWEST_FOR_COLUMNS or not 0 < len(objects[0]) <= MOST_FIELDS:
+            return [self._walked(each.items(), prefix, level) for each in objects]
+        check_level(level)
+        columns = []
+        for key, values in zip(objects[0], zip(*map(dict.values, objects), strict=True), strict=True):
+            path, types = prefix + key, set(map(type, values))
+            if types == {dict}:
+                columns.append(self._by_shape(values, shorten(path) + ".", level + 1))
+            elif dict in types or list in types:
+                columns.append([self._walked([(path, value)], "", level) for value in values])
+            else:
+                columns.append(self._field(path).column(values, types))
+                self._spend(len(values))
+        return columns[0] if len(columns) == 1 else list(map("".join, zip(*columns, strict=True)))
+
+    def _walked(self, items: Iterable[tuple[Any, Any]], prefix: str, level: int) -> str:
+        parts: list[str] = []
+        self._walk(items, prefix, level, parts, set())
+        self._spend(len(parts) + 1)
+        return "".join(parts)
 
     def _walk(
-        self, items: Iterable[tuple[Any, Any]], prefix: str, level: int, parts: list[bytes], paths: set[str]
+        self, items: Iterable[tuple[Any, Any]], prefix: str, level: int, parts: list[str], paths: set[str]
     ) -> None:
         check_level(level)
         for key, value in items:
             path = f"{prefix}{key}"
             if type(value) is dict:
                 self._walk(value.items(), shorten(path) + ".", level + 1, parts, paths)
-            elif type(value) is list:
-                if self[path].is_positional or all(type(item) in (int, float) or item is None for item in value):
-                    self._walk(enumerate(value), shorten(path) + ".", level + 1, parts, paths)
-                else:
-                    self._walk(((path, item) for item in value), "", level + 1, parts, paths)
-            elif features := self[path][value]:
-                parts.append(features)
-                paths.add(path)
-                if len(paths) > MOST_FIELDS:
-                    raise BadEvent(_TOO_MANY_FIELDS)
+                continue
+            field = self._fields.get(path) or self._field(path)
+            if type(value) is not list:
+                if features := field.features(value):
+                    parts.append(features)
+                    paths.add(path)
+            elif field.is_positional or all(type(item) in (int, float) or item is None for item in value):
+                self._walk(enumerate(value), shorten(path) + ".", level + 1, parts, paths)
+            else:
+                self._walk(((path, item) for item in value), "", level + 1, parts, paths)
+            if len(paths) > MOST_FIELDS:
+                raise BadEvent(f"the event has over {MOST_FIELDS:,} fields; list those to leave out in fields.ignore")
+
+    def _field(self, path: str) -> Field:
+        if (field := self._fields.get(path)) is None:
+            if len(self._fields) >= _MOST_CACHED_FIELDS:
+                self._fields.clear()
+            field = Field(rule_for(path, self._settings), matches(path, self._settings.positional))
+            if path == shorten(path):
+                self._fields[path] = field
+        return field
+
+    def _spend(self, values: int) -> None:
+        """Keeps the caches bounded. The larger half goes, which is mostly fields of ids."""
+        self._unchecked += values
+        if self._unchecked > _VALUES_BETWEEN_CHECKS:
+            self._unchecked = 0
+            sizes = {path: field.cached for path, field in self._fields.items()}
+            if sum(sizes.values()) > _MOST_CACHED_VALUES:
+                for path in sorted(sizes, key=sizes.__getitem__)[-len(sizes) // 2 :]:
+                    del self._fields[path]
 
 
 def check_level(level: int) -> None:
@@ -118,13 +138,12 @@ def check_level(level: int) -> None:
         raise BadEvent(f"the event is nested more than {MOST_LEVELS} levels deep")
 
 
-def _field_pairs(parts: list[bytes]) -> bytes:
-    """Pairs each field's first line, which for a number is its coarsest rounding."""
-    firsts: dict[bytes, bytes] = {}
-    for part in parts:
-        if part and not part.startswith(b"\t"):
-            bag, _, value = part[: part.index(b"\n")].partition(b"=")
-            firsts.setdefault(bag.partition(b"#")[0], value)
-    line = b"%s" + FIELD_PAIR.encode() + b"%s=%s#%s\n"
+def _field_pairs(features: str) -> str:
+    """Pairs each field's first value, which for a number is its coarsest rounding."""
+    firsts: dict[str, str] = {}
+    for line in features.split("\n")[:-1]:
+        if not line.startswith("\t"):
+            bag, _, value = line.partition("=")
+            firsts.setdefault(bag.partition("#")[0], value)
     fields = sorted(firsts.items())[:MOST_PAIRED_FIELDS]
-    return b"".join([line % (a, b, x, y) for (a, x), (b, y) in combinations(fields, 2)])
+    return "".join([f"{a}{FIELD_PAIR}{b}={x}#{y}\n" for (a, x), (b, y) in combinations(fields, 2)])

@@ -37,17 +37,29 @@ def inline(function: _Function) -> _Function:
     return cast(_Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), context.get_value_type(numba.uint64).as_pointer())
+
+
 def _eight_bytes(_: Any, text: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer_type = context.get_value_type(numba.uint64).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer_type), align=1)
+        return builder.load(_address(context, builder, signature, arguments), align=1)
 
     return numba.uint64(text, numba.int64), build
 
 
+def _put_eight_bytes(_: Any, text: Any, index: Any, number: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+        return context.get_dummy_value()
+
+    return numba.void(text, numba.int64, numba.uint64), build
+
+
 eight_bytes: Callable[[Array, int], np.uint64] = intrinsic(_eight_bytes)
 """Reads bytes `index` to `index + 7` as one number, so every text ends in `PADDING`."""
+put_eight_bytes: Callable[[Array, int, np.uint64], None] = intrinsic(_put_eight_bytes)
 PADDING = bytes(8)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streambayes.core.jit import PADDING, Array, eight_bytes, enlarged, inline, kernel, scramble
+from streambayes.core.jit import PADDING, Array, eight_bytes, enlarged, inline, kernel, put_eight_bytes, scramble
 
 UNKNOWN = -1
 FULL = -2
@@ -44,9 +44,9 @@ def roomier(table: NameTable, longest_name: int) -> NameTable:
 
 def names_of(table: NameTable, numbers: Array) -> list[str]:
     numbers = numbers.astype(np.int64)
-    lines = np.empty((table.starts[numbers + 1] - table.starts[numbers]).sum(), np.uint8)
+    lines = np.empty((table.starts[numbers + 1] - table.starts[numbers]).sum() + len(PADDING), np.uint8)
     _gather(table, numbers, lines)
-    return lines.tobytes().decode().split("\n")[:-1]
+    return lines[: -len(PADDING)].tobytes().decode().split("\n")[:-1]
 
 
 @inline
@@ -80,9 +80,9 @@ def find(table: NameTable, text: Array, start: int, end: int, add: bool) -> int:
 
 @inline
 def copy(source: Array, start: int, end: int, target: Array, at: int) -> int:
-    """Returns where the copy ends."""
-    for offset in range(end - start):
-        target[np.uint64(at + offset)] = source[np.uint64(start + offset)]  # unsigned: no check for negative indices
+    """Returns where the copy ends. It may spoil the seven bytes after that."""
+    for offset in range(0, end - start, 8):
+        put_eight_bytes(target, at + offset, eight_bytes(source, start + offset))
     return at + end - start
 
 

@@ -6,6 +6,8 @@ the vocabulary splits into words: that is too slow to do here.
 
 import math
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -41,6 +43,11 @@ class Rule(NamedTuple):
     digits: range
     missing: frozenset[str]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether a number's features follow from its value, whatever its text."""
+        return self.kind == "any" and not self.missing
+
 
 def fold(text: str) -> str:
     return normalize("NFKC", text).casefold().strip()
@@ -57,21 +64,31 @@ def text_of(value: str | int | float) -> str:
 
 def features_of(value: Scalar, rule: Rule) -> str:
     if isinstance(value, str):
-        text = normalize("NFKC", value).casefold().strip()
-    elif value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return _text(fold(value), rule)
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return ""
-    elif rule.kind == "any" and not rule.missing and not isinstance(value, bool):
-        return _number(value, rule)
-    else:
-        text = text_of(value)
+    return _number(value, rule) if rule.is_plain and not isinstance(value, bool) else _text(text_of(value), rule)
 
+
+def features_of_prose(strings: Iterable[str], rule: Rule) -> list[str]:
+    """The same as `features_of` each string, but quicker for those that start with a letter and have a space."""
+    start, may_split = f"\t{rule.name}=", rule.kind in ("any", "text") and not rule.missing
+    return [
+        f"{start}{text}\n"
+        if may_split and " " in text and text[0].isalpha() and "\n" not in text
+        else _text(text, rule)
+        for text in map(fold, strings)
+    ]
+
+
+def _text(text: str, rule: Rule) -> str:
     name, kind, _, missing = rule
-    if missing and text in missing:
+    if text in missing:
         return ""
     if kind == "number" and (number := _written_number(text)) is not None:
         return _number(number, rule)
-    if kind == "text" or (kind != "category" and (" " in text or _has_words(text))):
-        return "\t" + name + "=" + text.replace("\n", " ") + "\n" if _has_letters(text) else ""
+    if kind == "text" or (kind != "category" and _has_words(text)):
+        return f"\t{name}=" + text.replace("\n", " ") + "\n" if _has_letters(text) else ""
     if kind != "category" and (match := _plain_decimal(text)):
         return _number(float(text) if match.lastindex else int(text), rule)
     text = text.rstrip(".,!?")
@@ -84,10 +101,17 @@ def _number(number: int | float, rule: Rule) -> str:
     name, real = rule.name, number + 0.0  # the addition also turns -0.0 into 0.0
     lines = ""
     for digits in rule.digits:
-        lines += f"{name}#{digits}={float('%.*g' % (digits, real)):.15g}\n"  # noqa: UP031 (twice as fast)
+        text = "%.*g" % (digits, real)  # noqa: UP031 (twice as fast as a format string)
+        lines += f"{name}#{digits}={_spelled_out(text) if '+' in text else text}\n"
     if real >= SMALLEST_CODE and real.is_integer():
         lines += f"{name}={shorten(str(int(number)))}\n"
     return lines
+
+
+@lru_cache(20_000)
+def _spelled_out(number: str) -> str:
+    """1.2e+02 is written 120."""
+    return f"{float(number):.15g}"
 
 
 def _written_number(text: str) -> float | None:

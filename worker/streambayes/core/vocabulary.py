@@ -14,7 +14,7 @@ from streambayes.core.values import UNSPACED_SCRIPTS
 
 _BETWEEN_WORDS, _IN_WORD, _OWN_WORD = range(3)
 _TAB, _SPACE, _EQUALS = b"\t ="
-_PAIR = np.frombuffer(f"{WORD_PAIR}=".encode(), np.uint8)
+_PAIR = np.frombuffer(f"{WORD_PAIR}=".encode() + PADDING, np.uint8)
 _LONGEST_NAME = 32 * LONGEST  # bytes, were every character of two fields and two values escaped
 _EVERY_BYTE = 0x0101010101010101
 
@@ -114,7 +114,7 @@ def _add_words(
 ) -> int:  # fmt: skip
     equals = _equals_sign(text, start)
     word_at = copy(text, start, equals + 1, word, 0)
-    pair_at = copy(_PAIR, 0, len(_PAIR), pair, copy(text, start, equals, pair, 0))
+    pair_at = copy(_PAIR, 0, len(_PAIR) - 8, pair, copy(text, start, equals, pair, 0))
     pair_end, at = 0, equals + 1
     while at < end and count != FULL:
         role, after = _character(text, at, roles)
