@@ -1,6 +1,7 @@
 """`streambayes run`."""
 
 import signal
+import threading
 from contextlib import closing
 from typing import Any
 
@@ -40,13 +41,16 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
     store = Writer(settings.redis_url, settings.model)
     with closing(Worker(given, open_cluster(settings), open_stream(settings), store, vitals)) as worker:
 
-        def stop(*_: object) -> None:
-            logging.getLogger("streambayes").info("stopping after this batch; a second signal quits at once")
+        def stop() -> None:
             worker.stopping.set()
+            logging.getLogger("streambayes").info("stopping after this batch; a second signal quits at once")
+
+        def on_signal(*_: object) -> None:
+            threading.Thread(target=stop).start()  # the interrupted code may hold the locks that `stop` takes
             for number in signal.SIGINT, signal.SIGTERM:
                 signal.signal(number, signal.SIG_DFL)
 
         for number in signal.SIGINT, signal.SIGTERM:
-            signal.signal(number, stop)
+            signal.signal(number, on_signal)
         collect_seldom()
         worker.run(until_idle)

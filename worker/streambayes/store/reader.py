@@ -28,6 +28,7 @@ class Reader:
     def __init__(self, url: str, model: str) -> None:
         self.url, self.model, self.prefix = url, model, keys.prefix_of(model)
         self.cursor = Cursor()
+        self._awaited = ""  # the token of a piece that this copy has, and the cursor has yet to pass
 
     @cached_property
     def client(self) -> Client:
@@ -48,7 +49,7 @@ class Reader:
         """
         with self.errors():
             whole_id, whole_token = self.client.hmget(self.prefix + keys.HEAD, "whole_id", "whole_token")
-        self.cursor = Cursor(whole_id, whole_token) if whole_id else Cursor()
+        self.cursor, self._awaited = Cursor(whole_id, whole_token) if whole_id else Cursor(), ""
         snapshot, meanwhile = Snapshot(), Snapshot()
         wanted = [key for key in snapshot.hashes() if everything or key not in _BULKY]
         for key in [*wanted, *map(class_key, self.hash("classes"))]:
@@ -56,7 +57,7 @@ class Reader:
                 snapshot.hash(key).update(entries)
                 if page % 5 == 4:  # before the stream is trimmed
                     self._read_changes(meanwhile)
-        self._read_changes(meanwhile)
+        self._catch_up(meanwhile)
         snapshot.apply(meanwhile)  # totals, unlike increments, are right whether or not the scan saw them
         for key in () if everything else _BULKY:
             snapshot.hash(key).clear()
@@ -65,7 +66,9 @@ class Reader:
     def changes(self) -> Snapshot:
         """What changed since `load` or the last call. Raises `Stale` if Redis no longer has what this copy saw."""
         changes = Snapshot()
-        self._read_changes(changes)
+        self._catch_up(changes)
+        if self._awaited:
+            raise Stale("Redis lost the last change written here")
         return changes
 
     def hash(self, key: str) -> dict[str, Any]:
@@ -101,9 +104,14 @@ class Reader:
             cursor, entries = self.page(key, cursor)
             yield entries
 
-    def _read_changes(self, into: Snapshot) -> None:
+    def _catch_up(self, into: Snapshot) -> None:
+        """A reader cannot finish what a dead writer began, so it may stop in the midst of a large change."""
+        self._read_changes(into)
+
+    def _read_changes(self, into: Snapshot) -> bool:
+        """Returns whether the last piece ended a change."""
         with self.errors():
-            head_id, head_token = self.client.hmget(self.prefix + keys.HEAD, "id", "token")
+            head_id, head_token, whole_token = self.client.hmget(self.prefix + keys.HEAD, "id", "token", "whole_token")
             while self.cursor.token != (head_token or ""):
                 start, end = f"({self.cursor.id}-0", f"{head_id or 0}-0"
                 entries = (
@@ -114,3 +122,6 @@ class Reader:
                 for entry_id, entry in entries:
                     read_piece(entry[b"body"], entry[b"totals"], into)
                     self.cursor = Cursor(entry_id.decode().removesuffix("-0"), entry[b"token"].decode())
+                    if self.cursor.token == self._awaited:
+                        self._awaited = ""
+        return bool(head_token == whole_token)

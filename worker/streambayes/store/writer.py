@@ -63,6 +63,8 @@ class Writer(Reader):
         }
         self._commit(staged, checks, last)
         self.finish(last.header if last and len(tokens) == 1 else None, tokens)
+        if last and last.token != self.cursor.token:
+            self._awaited = last.token
 
     def probe(self) -> None:
         """Returns if Redis takes writes."""
@@ -107,6 +109,13 @@ class Writer(Reader):
             renewer.join()
             with suppress(RedisUnavailable):  # it expires by itself
                 hold(0)
+
+    def _catch_up(self, into: Snapshot) -> None:
+        """Ends on a whole change: counts without their offsets would be learned a second time."""
+        stuck_at = None
+        while not self._read_changes(into) and self.cursor != stuck_at:  # someone may have deleted the rest
+            stuck_at = self.cursor
+            self.finish()
 
     def _commit(self, staged: str, checks: dict[str, Any], last: Piece | None) -> None:
         names = [keys.PENDING, staged, keys.HEAD, keys.CHANGES, keys.LEASE, *checks["expected"], "remembered"]

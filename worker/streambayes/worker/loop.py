@@ -28,13 +28,14 @@ _LONGEST_PAUSE = 3.0
 class Worker:
     def __init__(self, given: Layer, cluster: Cluster, stream: Stream, store: Writer, vitals: Vitals) -> None:
         self.vitals, self.stopping = vitals, threading.Event()
-        self._stream, self._replica = stream, Replica(given, store)
-        self._survey = Survey(cluster, self._replica.settings)
+        self._stream, self._replica = stream, Replica(given, store, lambda: self._survey.group_offsets().values())
+        self._survey: Survey = Survey(cluster, self._replica.settings)
         self._committer = Committer(stream, self._replica, vitals)
         self._intake, self._watch = Intake(self._replica.settings), Watch()
         self._shift: Shift | None = None
         self._can_take_back = False
         self._pause = 0.0
+        self._limit = self._replica.settings.batch_size
 
     def run(self, until_idle: bool = False) -> None:
         """Returns after `stopping` is set and the batch at hand is committed."""
@@ -67,16 +68,16 @@ class Worker:
         self._replica.store.close()
 
     def _work(self, shift: Shift) -> None:
-        polled = self._stream.poll(
-            self._replica.settings.batch_size, _BUSY_SECONDS if shift.is_unsaved else _IDLE_SECONDS
-        )
+        polled = self._stream.poll(self._limit, _BUSY_SECONDS if shift.is_unsaved else _IDLE_SECONDS)
         is_saved = self._committer.await_saved(shift.positions, timeout=0)
         for records in polled:
             shift.take(records)
         shift.publish()
 
         has_backlog = sum(len(records.offsets) for records in polled) >= _BACKLOG
-        if not has_backlog:  # what comes meanwhile then gets into the very next transaction
+        if has_backlog:
+            self._limit = min(2 * self._limit, self._replica.settings.batch_size)
+        else:  # what comes meanwhile then gets into the very next transaction
             self._committer.await_published()
         seconds_between = _BACKLOG_SAVE_SECONDS if has_backlog else _BUSY_SECONDS
         if is_saved and time.monotonic() - self._committer.saved_at >= seconds_between:
@@ -114,6 +115,7 @@ class Worker:
     def _abandon(self, error: Stale | Unavailable) -> None:
         self._committer.abandon()
         self._shift, self._can_take_back = None, isinstance(error, IdConflict)
+        self._limit = min(self._limit, _BACKLOG)  # the batch may have been too large for a transaction's time
         self.vitals.counts["recoveries"] += not self._can_take_back
         if isinstance(error, Unavailable):
             self.vitals.is_working = False

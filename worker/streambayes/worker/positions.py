@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
@@ -22,8 +23,10 @@ class Mark(msgspec.Struct, omit_defaults=True, kw_only=True):
     origin: int  # the model's first offset
     records: int | None = None  # read between the origin and this offset
     repair: str = ""  # in the group: the model's latest repair
+    settings: dict[str, Any] = {}  # in the group: the stored settings that are not the defaults
     clock: int = 0  # in Redis: the last learned record's timestamp
-    published: int = 0  # in Redis, after a reset: what not to publish again should the group have no offset
+    published: int | None = None  # in Redis, after a reset: where to publish from should the group have no offset
+    void: int | None = None  # in Redis, after a reset: a group offset that truncation left past the end
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -44,6 +47,7 @@ class Position:
     published: int  # records before this have their prediction or dead letter, or it is on its way
     stored: int | None  # `learned` as Redis has it
     records_to_published: int | None = None  # what a replay must find
+    found: Committed | None = None  # in the group, when this position was located
 
     def advance(self, offset: int, records: int) -> bool:
         """Passes this many records, which lie on one side of either position. Returns whether `published` moved."""
@@ -59,25 +63,29 @@ class Position:
         has_moved, self.published = offset > self.published, max(offset, self.published)
         return has_moved
 
-    def committed(self, repair: str) -> Committed:
-        records = self.mark.records if self.learned == self.published else None
-        note = Mark(topic_id=self.mark.topic_id, origin=self.mark.origin, records=records, repair=repair)
+    def committed(self, repair: str, settings: dict[str, Any]) -> Committed:
+        mark = self.mark
+        records = mark.records if self.learned == self.published else self.records_to_published
+        note = Mark(topic_id=mark.topic_id, origin=mark.origin, records=records, repair=repair, settings=settings)
         return Committed(self.published, str(note))
 
 
 def locate(partition: Partition, extent: Extent, committed: Committed | None, model: Snapshot) -> Position:
     """Where to go on from. Raises `Gap` if Kafka cannot give the model what it lacks."""
+    found, mark = committed, Mark.parse(model.partitions.get(str(partition), ""))
     note = Mark.parse(committed.note) if committed else None
     if note and note.topic_id != extent.topic_id:  # a deleted topic's offsets may outlive it for a moment
         committed = note = None
     if note and note.repair < model.progress.get("accepted", ""):
         note = None
+    if committed and mark and committed.offset == mark.void and not note:
+        committed = None
     if note:
         check_repair(note.repair, model)
 
-    stored = int(model.offsets[str(partition)]) if str(partition) in model.offsets else None
+    stored = stored_offset(partition, model)
     origin = note.origin if note else extent.start
-    mark = Mark.parse(model.partitions.get(str(partition), "")) or Mark(topic_id=extent.topic_id, origin=origin)
+    mark = mark or Mark(topic_id=extent.topic_id, origin=origin)
     learned = origin if stored is None else stored
     if mark.topic_id != extent.topic_id:
         raise Gap(f"the topic {partition.topic} was deleted and created again since the model read it. {_REMEDY}")
@@ -89,9 +97,20 @@ def locate(partition: Partition, extent: Extent, committed: Committed | None, mo
     if learned > extent.end:
         raise Gap(f"the model has learned {partition} to offset {learned}, but it ends at {extent.end}. {_REMEDY}")
 
-    published = min(max(committed.offset if committed else max(learned, mark.published), extent.start), extent.end)
+    published = min(max(committed.offset if committed else _presumed(mark, learned), extent.start), extent.end)
     to_find = note.records if note and learned < published else None
-    return Position(partition, mark, learned, published, stored, to_find)
+    return Position(partition, mark, learned, published, stored, to_find, found)
+
+
+def _presumed(mark: Mark, learned: int) -> int:
+    """Where publishing had come to, if the group has no offset. All that a worker learned, it had published."""
+    if mark.published is not None and learned == mark.origin:
+        return mark.published
+    return max(learned, mark.published or 0)
+
+
+def stored_offset(partition: Partition, model: Snapshot) -> int | None:
+    return int(model.offsets[str(partition)]) if str(partition) in model.offsets else None
 
 
 def check_repair(repair: str, model: Snapshot) -> None:

@@ -1,23 +1,24 @@
 """A worker's copy of the model, and its dealings with Redis."""
 
-import logging
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future
+from typing import Any
 
 from streambayes.core import history
 from streambayes.core.absorbing import absorb, load, take_back
 from streambayes.core.classifier import Classifier
 from streambayes.core.draining import drain
+from streambayes.core.recollection import parse
 from streambayes.core.snapshot import Snapshot
-from streambayes.core.stored_settings import differences, meta_of, settings_for, stored_in
 from streambayes.core.upkeep import keep_up
 from streambayes.errors import Stale
-from streambayes.settings import Layer, ModelSettings, Settings, resolve
+from streambayes.kafka.protocol import Committed
+from streambayes.settings import Layer, resolve
 from streambayes.store import Writer
-from streambayes.worker.positions import Position, check_repair
+from streambayes.worker.agreement import agree_on_settings, noted
+from streambayes.worker.positions import Position, check_repair, stored_offset
 
-log = logging.getLogger(__name__)
 _SHARED = ("totals", "progress", "repairs", "partitions", "offsets", "meta")
 
 
@@ -25,17 +26,18 @@ class Replica:
     """`prepare` and `receive` are for the loop's thread. Between the two, another may be in `exchange`."""
 
     classifier: Classifier
+    catch_up: Callable[[], None]  # lets any exchange end, and receives what Redis has had since
 
-    def __init__(self, given: Layer, store: Writer) -> None:
-        self._given, self.store = given, store
+    def __init__(self, given: Layer, store: Writer, group_offsets: Callable[[], Collection[Committed]]) -> None:
+        self._given, self.store, self._group_offsets = given, store, group_offsets
         self.settings = resolve(given)
         self.shared = Snapshot()  # the small hashes, as Redis has them
+        self._noted_settings: dict[str, Any] = {}
         self._sent = Snapshot()
         self._sweep_cursor = self._swept_at_total = 0
 
-    @property
-    def latest_repair(self) -> str:
-        return max(self.shared.repairs, default="")
+    def committed(self, position: Position) -> Committed:
+        return position.committed(max(self.shared.repairs, default=""), self._noted_settings)
 
     def load(self) -> None:
         """Drops this copy for the one in Redis."""
@@ -43,10 +45,11 @@ class Replica:
         self.store.check_eviction()
         self.store.finish()
         snapshot = self.store.load()
-        check_repair(self.latest_repair, snapshot)
-        self.settings = self._agree_on_settings(snapshot)
+        check_repair(max(self.shared.repairs, default=""), snapshot)
+        self.settings = agree_on_settings(self._given, self.shared, snapshot, self.store, self._group_offsets)
+        self._noted_settings = noted(self.settings)
         self.shared = Snapshot(**{key: snapshot.hash(key) for key in _SHARED})
-        self.classifier = Classifier(self.settings, load(self.settings, snapshot), self.store.recall)
+        self.classifier = Classifier(self.settings, load(self.settings, snapshot), self._recall)
         self._sent, self._swept_at_total = Snapshot(), snapshot.totals.get("remembered", 0)
 
     def prepare(self, positions: Collection[Position], with_upkeep: bool) -> tuple[Snapshot, Snapshot, dict[str, int]]:
@@ -92,7 +95,7 @@ class Replica:
         self.shared.apply(Snapshot(**{key: changes.hash(key) for key in _SHARED}))
         if self.shared.progress.get("generation") != generation:
             raise Stale("the model was repaired, or its settings changed")
-        if any(self.shared.offsets.get(str(each.partition)) != str(each.stored) for each in positions):
+        if any(stored_offset(each.partition, self.shared) != each.stored for each in positions):
             raise Stale("another worker learned from this one's partitions")
         absorb(self.classifier.model, changes)
 
@@ -118,24 +121,13 @@ class Replica:
                 memory.expire(entries, now)
                 left = left - 5000 if self._sweep_cursor else 0
 
+    def _recall(self, ids: list[str]) -> list[str | None]:
+        """A correction subtracts what an id taught, so this copy must have those counts, whoever learned them."""
+        texts = self.store.recall(ids)
+        if any(parse(text).lesson for text in filter(None, texts)):
+            self.catch_up()
+        return texts
+
     def _totals_after(self, change: Snapshot) -> dict[str, int]:
         totals = self.shared.totals
         return {name: totals.get(name, 0) + change.totals.get(name, 0) for name in totals | change.totals}
-
-    def _agree_on_settings(self, snapshot: Snapshot) -> Settings:
-        """At the start, this worker's settings win. From then on the latest do, also if Redis has lost them."""
-        known = self.shared.meta
-        if not known:
-            settings = settings_for(self._given, snapshot)
-            meta = meta_of(settings)
-        else:
-            meta = max(snapshot.meta, known, key=lambda each: float(each.get("changed_at", 0)))
-            own = {name: value for name, value in self._given.items() if name not in ModelSettings.__struct_fields__}
-            settings = resolve(own, stored_in(meta))
-        if stored_in(meta) != stored_in(snapshot.meta):
-            change = Snapshot(meta=meta, progress={"generation": meta["changed_at"]})
-            self.store.write(change, Snapshot(progress={"generation": snapshot.progress.get("generation", "")}))
-            for difference in differences(stored_in(snapshot.meta), stored_in(meta)):
-                log.info("changed a setting for all of the model's workers: %s", difference)
-            snapshot.apply(change)
-        return settings

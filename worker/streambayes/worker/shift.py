@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from streambayes.core.classifier import Outcome
 from streambayes.core.upkeep import compacted, is_sparse
-from streambayes.kafka.protocol import Partition, Records
+from streambayes.kafka.protocol import Records
 from streambayes.worker.committer import Committer
 from streambayes.worker.intake import Intake
 from streambayes.worker.outbox import Outbox
@@ -30,16 +30,13 @@ class Shift:
     ) -> None:
         self.positions: Collection[Position] = positions
         self._by_partition = {position.partition: position for position in positions}
-        self._replica, self._committer, self._intake, self._outbox, self._watch = (
-            replica,
-            committer,
-            intake,
-            outbox,
-            watch,
-        )
-        self._moved: set[Partition] = set()
+        self._replica, self._committer = replica, committer
+        self._intake, self._outbox, self._watch = intake, outbox, watch
+        # The group must hear of a repair, or a new offset, though no record follows.
+        self._moved = {each.partition for each in positions if replica.committed(each) != each.found}
         self._counts: Counter[str] = Counter()
         self._oldest_ms = 0
+        replica.catch_up = self._catch_up
 
     @property
     def is_unsaved(self) -> bool:
@@ -70,7 +67,7 @@ class Shift:
         self._advance(position, records.next_offset, 0)
 
     def publish(self) -> None:
-        offsets = {each: self._by_partition[each].committed(self._replica.latest_repair) for each in self._moved}
+        offsets = {each: self._replica.committed(self._by_partition[each]) for each in self._moved}
         self._committer.publish(self._outbox.take(), offsets, self._counts, self._oldest_ms)
         self._moved, self._counts, self._oldest_ms = set(), Counter(), 0
 
@@ -85,6 +82,10 @@ class Shift:
         if is_sparse(self._replica.classifier.model):
             self.settle()
             self._replica.classifier.model = compacted(self._replica.classifier.model)
+
+    def _catch_up(self) -> None:
+        self._committer.await_saved(self.positions)
+        self._replica.receive(self._replica.store.changes(), self.positions)
 
     def _advance(self, position: Position, offset: int, records: int) -> None:
         if position.advance(offset, records):

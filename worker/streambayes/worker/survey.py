@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from streambayes.core.snapshot import Snapshot
 from streambayes.errors import KafkaUnavailable, Stale
-from streambayes.kafka.protocol import Cluster, Extent, Partition
+from streambayes.kafka.protocol import Cluster, Committed, Extent, Partition
 from streambayes.settings import Settings
 from streambayes.worker.outbox import Outbox
 from streambayes.worker.positions import Position
@@ -74,8 +74,11 @@ class Survey:
         ends = {partition: extent.end for partition, extent in self.first_extents.items() if extent.start < extent.end}
         if any(int(model.offsets.get(str(partition), -1)) < end for partition, end in ends.items()):
             return False
-        committed = self._thread.submit(self._cluster.committed, self._settings.group, ends).result()
-        return all(each.offset >= ends[partition] for partition, each in committed.items())
+        committed = self.group_offsets()
+        return all(partition in committed and committed[partition].offset >= end for partition, end in ends.items())
+
+    def group_offsets(self) -> dict[Partition, Committed]:
+        return self._thread.submit(self._cluster.committed, self._settings.group, self.extents).result()
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
