@@ -1,6 +1,5 @@
 """`streambayes export`."""
 
-from contextlib import closing
 from typing import Any
 
 import click
@@ -25,10 +24,9 @@ def export(path: str, given: dict[str, Any]) -> None:
       streambayes export model.json.gz
     """
     from streambayes.exports import write_export
-    from streambayes.store import Writer, read_whole
+    from streambayes.store import read_whole
 
     settings = resolve(given)
-    with closing(Writer(settings.redis_url, settings.model)) as writer:
-        model = read_whole(writer)
+    model = read_whole(settings)
     write_export(path, model)
     note(f"Exported model {settings.model!r}: {size_of(model)}.")

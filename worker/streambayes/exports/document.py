@@ -109,7 +109,8 @@ def _decode(text: bytes) -> _Document:
             raise StreambayesError(f"the export has format {found}, and this release reads {FORMAT}: upgrade it")
         return msgspec.json.decode(text, type=_Document)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        cause = "cut short" if "truncated" in str(error) else f"damaged ({str(error).replace('$.', '')})"
+        is_cut = "truncated" in str(error) or not text.rstrip().endswith(b"}")
+        cause = "cut short" if is_cut else f"damaged ({str(error).replace('$.', '')})"
         raise StreambayesError(f"the export is {cause}; use another copy, or export again") from None
 
 

@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 _MOMENT = "%Y-%m-%dT%H:%M:%S.%fZ"
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 3
 _NOTICE_SECONDS = 0.5  # an idle worker looks for changes more often than this
 
 
@@ -52,19 +52,21 @@ def no_such_model(reader: Reader) -> StreambayesError:
     return StreambayesError(f"Redis at {address_of(reader.url)} has no model {reader.model!r}; {remedy}")
 
 
-def read_whole(writer: Writer) -> Snapshot:
+def read_whole(settings: Settings) -> Snapshot:
     """All of the model between two changes, so that its offsets cover exactly what it has counted.
 
     Workers wait only while the copy catches up. Without the right to write, it looks for such a moment instead.
     """
-    snapshot = load_model(writer)
-    with ExitStack() as held:
+    with ExitStack() as stack:
+        reader = stack.enter_context(closing(Reader(settings.redis_url, settings.model)))
+        writer = stack.enter_context(closing(Writer(settings.redis_url, settings.model)))
+        snapshot = load_model(reader)
         with suppress(StreambayesError):
-            held.enter_context(writer.lease())
+            stack.enter_context(writer.lease())
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            snapshot = _caught_up(writer, snapshot)
-            if writer.cursor.token == writer.hash(keys.HEAD).get("whole_token", ""):
+            snapshot = _caught_up(reader, snapshot)
+            if reader.cursor.token == reader.hash(keys.HEAD).get("whole_token", ""):
                 return snapshot
             time.sleep(0.01)
     raise StreambayesError(

@@ -55,7 +55,9 @@ def survey(cluster: Cluster, group: str, topics: Collection[str], model: Snapsho
 
 
 def reset(model: Snapshot, places: list[Place], mode: Mode) -> Snapshot:
-    after = replace(model, offsets={}, partitions={}) if mode == "keep-counts" else Snapshot(meta=model.meta)
+    after = Snapshot(meta=model.meta)
+    if mode == "keep-counts":  # a topic that Kafka does not show now keeps its offsets, lest it be learned twice
+        after = replace(model, offsets=dict(model.offsets), partitions=dict(model.partitions))
     # In the log, a lost repair also makes this one the later, whatever the clock of a new Redis says.
     lost = {place.note.repair for place in places if place.note and place.note.repair}
     after.repairs = dict.fromkeys(lost, "a repair that Redis lost") | model.repairs
