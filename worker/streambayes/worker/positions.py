@@ -97,12 +97,12 @@ def locate(partition: Partition, extent: Extent, committed: Committed | None, mo
     if learned > extent.end:
         raise Gap(f"the model has learned {partition} to offset {learned}, but it ends at {extent.end}. {_REMEDY}")
 
-    published = min(max(committed.offset if committed else _presumed(mark, learned), extent.start), extent.end)
+    published = min(max(committed.offset if committed else presumed(mark, learned), extent.start), extent.end)
     to_find = note.records if note and learned < published else None
     return Position(partition, mark, learned, published, stored, to_find, found)
 
 
-def _presumed(mark: Mark, learned: int) -> int:
+def presumed(mark: Mark, learned: int) -> int:
     """Where publishing had come to, if the group has no offset. All that a worker learned, it had published."""
     if mark.published is not None and learned == mark.origin:
         return mark.published
