@@ -32,9 +32,11 @@ class Census:
         self.bag_of_value = np.zeros(0, np.int64)
         self.totals = np.zeros(0, np.int64)  # of each value, over the classes
         self.cells: dict[str, tuple[Column, Column]] = {}  # by class: its values in order, and their counts
+        self._by_value: tuple[Column, Column, Column] | None = None
 
     def apply(self, counts: Mapping[str, Mapping[str, int]]) -> None:
         """Takes in new totals, by class and value."""
+        self._by_value = None
         for label, entries in counts.items():
             old_values, old_counts = self.cells.get(label, np.zeros((2, 0), np.int64))
             values = np.concatenate([self.values.add(entries), old_values])
@@ -53,10 +55,14 @@ class Census:
 
     def counts_of(self, values: Column) -> list[dict[str, int]]:
         """For each of these values, its counts above zero by class."""
-        found: list[dict[str, int]] = [{} for _ in values]
-        for label, (own, numbers) in self.cells.items():
-            if len(own):
-                places = np.searchsorted(own, values).clip(max=len(own) - 1)
-                for index in np.flatnonzero(own[places] == values):
-                    found[index][label] = int(numbers[places[index]])
-        return found
+        if self._by_value is None:
+            self._by_value = self._sorted_by_value()
+        (owners, classes, counts), labels = self._by_value, list(self.cells)
+        spans = map(slice, np.searchsorted(owners, values), np.searchsorted(owners, values + 1))
+        return [dict(zip(map(labels.__getitem__, classes[at]), counts[at].tolist(), strict=True)) for at in spans]
+
+    def _sorted_by_value(self) -> tuple[Column, Column, Column]:
+        values, counts = np.concatenate([np.zeros((2, 0), np.int64), *self.cells.values()], axis=1)
+        classes = np.repeat(np.arange(len(self.cells)), [len(own) for own, _ in self.cells.values()])
+        order = np.argsort(values, kind="stable")
+        return values[order], classes[order], counts[order]

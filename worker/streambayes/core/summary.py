@@ -175,7 +175,7 @@ def _field(name: str, bags: list[BagSummary]) -> FieldSummary:
 
 def _lowest_share(counts: Column, totals: Column) -> Column:
     spread = _SURENESS * np.sqrt(counts * (1 - counts / totals) + _SURENESS**2 / 4)
-    return (counts + _SURENESS**2 / 2 - spread) / (totals + _SURENESS**2)  # type: ignore[no-any-return]
+    return (counts + _SURENESS**2 / 2 - spread) / (totals + _SURENESS**2)
 
 
 def _largest_first(counts: dict[str, int]) -> dict[str, int]:

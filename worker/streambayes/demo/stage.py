@@ -36,11 +36,11 @@ class Stage:
         compiler = self._launch("compiler", "pipe", str(folder / "warm-up.jsonl"))  # meanwhile, on another core
         with waiting("Starting Redis"):
             redis = stack.enter_context(LocalRedis())
-        with waiting("Starting Apache Kafka"):
+        with waiting("Starting Apache Kafka, which takes several seconds"):
             kafka = stack.enter_context(LocalKafka())
-        with waiting("Compiling the model's inner loops, which only a first run waits for"):
-            while compiler.running:
-                time.sleep(0.05)
+        if compiler.running:
+            with waiting("Compiling the model's inner loops, which only a first run waits for"):
+                self.wait_until(lambda: not compiler.running, compiler)
 
         servers = {"bootstrap_servers": kafka.bootstrap_servers, "redis_url": redis.url}
         self.variables = {f"STREAMBAYES_{name.upper()}": value for name, value in servers.items()}

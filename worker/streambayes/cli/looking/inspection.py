@@ -69,7 +69,9 @@ def _show_overview(screen: Screen, report: Report, top: int) -> None:
 
     scores = {each.name: (percent(each.precision), percent(each.recall)) for each in quality.classes}
     screen.heading("Classes")
-    rows = [(each.name, each.events, percent(each.prior), *scores.get(each.name, "--")) for each in report.classes]
+    rows = [
+        (each.name, each.events, percent(each.prior), *scores.get(each.name, ("-", "-"))) for each in report.classes
+    ]
     screen.table(["class", ">events", ">prior", ">precision", ">recall"], rows, top)
 
     screen.heading("Fields", "the larger the weight, the more a value of the field counts")
