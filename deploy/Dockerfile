@@ -15,6 +15,6 @@ RUN useradd --uid 10001 --create-home streambayes && install -d -o streambayes "
 USER 10001
 WORKDIR /home/streambayes
 # Compile the kernels now, so that a container starts classifying at once.
-RUN printf '%s\n' '{"text": "a b", "label": "x"}' '{"text": "b c", "label": "y"}' '{"text": "a b"}' | streambayes pipe
+RUN python -m streambayes.warm_up
 ENTRYPOINT ["streambayes"]
 CMD ["run"]

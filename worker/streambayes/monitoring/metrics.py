@@ -51,7 +51,8 @@ class _Metrics(Collector):
             counter.add_sample(f"{counter.name}_total", {"model": self._model}, vitals.counts[name])
             yield counter
         yield self._gauge("ready", "1 while the worker is at work.", not self._probes.why_not_ready())
-        yield self._gauge("redis_up", "1 while Redis takes this worker's writes.", vitals.has_redis)
+        if vitals.size:  # before that, it may be Kafka that is missing
+            yield self._gauge("redis_up", "1 while Redis takes this worker's writes.", vitals.has_redis)
         lags = vitals.lags if vitals.is_working else {}  # its partitions may have moved on
         for index, verb in enumerate(("learn", "publish")):
             gauge = self._gauge(f"{verb}_lag", f"Offsets yet to {verb}, in this worker's partitions.")
