@@ -10,7 +10,8 @@ from streambayes.core.events import Events
 
 _LABELED = 2000
 _UNLABELED = 200
-_WIDEST_GAP = 500  # on average, between two picks
+_WIDEST_GAP = 1000  # events passed over for each that is picked
+_RUN = 20  # events picked in a row, so that most batches are not looked at
 _LONGEST_PROSE = 1000  # characters
 _LONGEST_EVENT = 1 << 15  # bytes
 
@@ -27,7 +28,9 @@ class _Picker:
         while self._next < self._seen:
             yield self._next - first
             self.picked += 1
-            self._next += 1 + int(2 * self._random() * min(self._next / _LABELED, _WIDEST_GAP))
+            self._next += 1
+            if self.picked % _RUN == 0:
+                self._next += int(2 * self._random() * _RUN * min(self._next // _LABELED, _WIDEST_GAP))
 
 
 class Sample:
@@ -43,18 +46,16 @@ class Sample:
         """Labeled and unlabeled events, ever."""
         return self._labeled_picker.picked, self._unlabeled_picker.picked
 
-    def add(self, events: Events, count: int) -> None:
-        """Picks among the first `count` events."""
-        labels = events.labels[:count]
-        names = list(filter(None, labels))
-        if picks := list(self._labeled_picker.among(len(names))):
-            labeled = list(compress(events.features, labels))
+    def add(self, events: Events, labeled: int, unlabeled: int) -> None:
+        """Picks among the first so many events of each kind."""
+        if picks := list(self._labeled_picker.among(labeled)):
+            labels, features = list(filter(None, events.labels)), list(compress(events.features, events.labels))
             for pick in picks:
-                if labeled[pick]:  # a late label has no features
-                    self._room_of(names[pick]).append(_abridged(labeled[pick]))
-        if not events.only_labels and (picks := list(self._unlabeled_picker.among(len(labels) - len(names)))):
-            unlabeled = list(compress(events.features, map(not_, labels)))
-            self.unlabeled.extend(_abridged(unlabeled[pick]) for pick in picks if unlabeled[pick])
+                if features[pick]:  # a late label has none
+                    self._room_of(labels[pick]).append(_abridged(features[pick]))
+        if picks := list(self._unlabeled_picker.among(unlabeled)):
+            features = list(compress(events.features, map(not_, events.labels)))
+            self.unlabeled.extend(_abridged(features[pick]) for pick in picks if features[pick])
 
     def labeled(self) -> list[tuple[str, bytes]]:
         """Labels with their features, shuffled."""

@@ -44,8 +44,9 @@ class Evaluation:
                 events, tests = outcome.events, outcome.tests
                 count = bisect_left(events.places, outcome.taken)
                 _count(file, batch.offsets, events, count, outcome.refused)
-                self._sample.add(events, count)
-                self._order.add(list(filter(None, events.labels[:count])))
+                labels = list(filter(None, events.labels[:count]))
+                self._sample.add(events, len(labels), count - len(labels))
+                self._order.add(labels)
                 self._score(tests)
                 self._drifts += [tested + index + 1 for index in drift.drifts(tests)]
                 tested += len(tests.labels)
@@ -59,8 +60,10 @@ class Evaluation:
             count, tests = len(events.places), held_out_tests(classifier.model, events)
             _count_bad(file, lines.refused)
             _count(file, lines.numbers, events, count, events.refused)
-            own_sample.add(events, count)
-            self._sample.add(replace(events, labels=[None] * count), count)  # they stand for what is to be classified
+            own_sample.add(events, 0, events.labels.count(None))
+            self._sample.add(
+                replace(events, labels=[None] * count), 0, count
+            )  # they stand for what is to be classified
             self._tally.add(tests, classifier.model.classes)
             self._score(tests)
         self._require_labels(file, own_sample)

@@ -27,7 +27,10 @@ class Watch:
             remedy = "" if classifier.settings.half_life else "; if the world has changed, set half_life"
             log.warning("drift: the error rate has risen, at %d labels%s", classifier.model.state["labels"], remedy)
 
-        self._sample.add(outcome.events, bisect_left(outcome.events.places, outcome.taken))
+        if outcome.events.only_labels:
+            return
+        asked = outcome.counts["predictions"]
+        self._sample.add(outcome.events, bisect_left(outcome.events.places, outcome.taken) - asked, asked)
         labeled, unlabeled = self._sample.picked
         if labeled >= self._review_at[0] or unlabeled >= self._review_at[1]:
             self._review_at = _next_review(labeled), _next_review(unlabeled)
