@@ -61,7 +61,9 @@ def build_app(follower: Follower, allowed_hosts: Sequence[str]) -> Starlette:
     def search(request: Request) -> Response:
         query = _query(request, SearchQuery)
         with mirror().summary() as summary:
-            return _json(summary.search(query.q, query.limit, query.field, query.label))
+            exact = [each for each in summary.value(query.q, query.field) if query.label in (None, *each.counts)]
+            found = exact + summary.search(query.q, query.limit, query.field, query.label)
+        return _json([*{each.name: each for each in found}.values()][: query.limit])
 
     def example(_: Request) -> Response:
         current = mirror()

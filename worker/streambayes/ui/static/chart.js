@@ -73,9 +73,9 @@ export class Chart {
     const y = (number) => TOP + (1 - number / top) * (height - TOP - BOTTOM);
     const chosen = this.#chosenTime !== null && this.#points[this.#chosen()];
     const upright = (point) => `M${this.#x(point.time)},${y(0)}V${y(top)}`;
-    const marks = this.#points.filter(this.isMarked).map((point) =>
-      svg("path", { class: "mark drift", d: `${upright(point)}l-4,-7h8l-4,7` }),
-    );
+    const marks = this.#points
+      .filter(this.isMarked)
+      .map((point) => svg("path", { class: "mark drift", d: `${upright(point)}l-4,-7h8l-4,7` }));
     const drawing = svg(
       "svg",
       { width, height, "aria-hidden": true },
@@ -122,7 +122,9 @@ export class Chart {
   #readout(point, width) {
     const x = this.#x(point.time);
     const style = x > width / 2 ? { right: `${width - x + 10}px` } : { left: `${x + 10}px` };
-    const lines = this.lines.map(({ kind, key, name }) => html("li", { class: kind }, `${this.reading(point[key])} ${name}`));
+    const lines = this.lines.map(({ kind, key, name }) =>
+      html("li", { class: kind }, `${this.reading(point[key])} ${name}`),
+    );
     return html(
       "figcaption",
       { style, role: "status" },

@@ -13,14 +13,26 @@ export function showClasses({ classes, quality }) {
   const total = classes.reduce((sum, [, events]) => sum + events, 0);
   const tested = new Map(quality.classes.map((each) => [each.name, each]));
   const rows = classes.map(([name, events]) => [
-    html("label", {}, html("input", { type: "radio", name: "class", value: name, checked: name === chosen }), named(name)),
+    html(
+      "label",
+      {},
+      html("input", { type: "radio", name: "class", value: name, checked: name === chosen }),
+      named(name),
+    ),
     bar(events / classes[0][1]),
     whole(events),
     percent(events / total),
     percent(tested.get(name)?.precision),
     percent(tested.get(name)?.recall),
   ]);
-  const columns = [["", "Class"], ["gauge", "Balance"], ["number", "Events"], ["number", "Share"], ["number extra", "Precision"], ["number extra", "Recall"]];
+  const columns = [
+    ["", "Class"],
+    ["gauge", "Balance"],
+    ["number", "Events"],
+    ["number", "Share"],
+    ["number extra", "Precision"],
+    ["number extra", "Recall"],
+  ];
   show(list, rows.length ? table(columns, rows) : hint("No class yet: the model has seen no label."));
   if (hadFocus) list.querySelector(":checked")?.focus({ preventScroll: true }); // its row may have moved
 }
@@ -36,8 +48,20 @@ export const refreshValues = inTurn(async () => {
 function tellingTable(values) {
   const most = Math.max(...values.map((value) => value.count));
   return table(
-    [["", "Value"], ["gauge", "In this class"], ["number", "Count"], ["number extra", "Others"], ["number", "Likelier"]],
-    values.map(({ name, count, total, ratio }) => [valueName(name), bar(count / most), whole(count), whole(total - count), `${brief(ratio)}×`]),
+    [
+      ["", "Value"],
+      ["gauge", ""],
+      ["number", "Count"],
+      ["number extra", "Others"],
+      ["number", "Likelier"],
+    ],
+    values.map(({ name, count, total, ratio }) => [
+      valueName(name),
+      bar(count / most),
+      whole(count),
+      whole(total - count),
+      `${brief(ratio)}×`,
+    ]),
   );
 }
 
@@ -45,7 +69,13 @@ function commonestTable(values, label) {
   if (!values.length) return hint("No values yet.");
   return [
     hint("No value clearly speaks for this class yet. These are its commonest."),
-    table([["", "Value"], ["number", "Count"]], values.map(({ name, counts }) => [valueName(name), whole(counts[label])])),
+    table(
+      [
+        ["", "Value"],
+        ["number", "Count"],
+      ],
+      values.map(({ name, counts }) => [valueName(name), whole(counts[label])]),
+    ),
   ];
 }
 

@@ -9,11 +9,15 @@ export function showConfusion({ classes, confusion, abstained }) {
   const shown = classes.slice(0, MOST_IN_MAP);
   const rows = new Map(shown.map(({ name, support }, index) => [name, { index, support }]));
   const columns = [...rows.keys(), ...(abstained ? [null] : [])];
-  const content = classes.length <= MOST_IN_TABLE ? matrix(rows, columns, confusion) : html("div", { class: "atlas" }, heatMap(rows, columns, confusion), mistakes(confusion));
+  const content =
+    classes.length <= MOST_IN_TABLE
+      ? matrix(rows, columns, confusion)
+      : html("div", { class: "atlas" }, heatMap(rows, columns, confusion), mistakes(confusion));
   show(
     byId("confusion"),
     classes.length ? content : hint("Each label is tested before it is learned. None has come yet."),
-    classes.length > MOST_IN_MAP && hint(`The map shows the ${MOST_IN_MAP} commonest of ${whole(classes.length)} classes.`),
+    classes.length > MOST_IN_MAP &&
+      hint(`The map shows the ${MOST_IN_MAP} commonest of ${whole(classes.length)} classes.`),
   );
 }
 
@@ -21,26 +25,45 @@ const predicted = (name) => (name === null ? html("i", { class: "name" }, "absta
 
 /** The root keeps rare mistakes visible. */
 function shade({ label, prediction, count }, support) {
-  return { class: label === prediction ? "right" : "wrong", style: { "--heat": Math.sqrt(count / (support || 1)).toFixed(3) } };
+  return {
+    class: label === prediction ? "right" : "wrong",
+    style: { "--heat": Math.sqrt(count / (support || 1)).toFixed(3) },
+  };
 }
 
 function matrix(rows, columns, confusion) {
   const cell = (label, prediction, support) => {
     const count = confusion.find((each) => each.label === label && each.prediction === prediction)?.count ?? 0;
-    return html("td", { title: whole(count), ...shade({ label, prediction, count }, support) }, count < 1e5 ? whole(count) : brief(count));
+    return html(
+      "td",
+      { title: whole(count), ...shade({ label, prediction, count }, support) },
+      count < 1e5 ? whole(count) : brief(count),
+    );
   };
   return html(
     "table",
     { class: "matrix" },
-    html("tr", {}, html("td"), columns.map((name) => html("th", { scope: "col" }, predicted(name)))),
+    html(
+      "tr",
+      {},
+      html("td"),
+      columns.map((name) => html("th", { scope: "col" }, predicted(name))),
+    ),
     [...rows].map(([label, { support }]) =>
-      html("tr", {}, html("th", { scope: "row" }, named(label)), columns.map((name) => cell(label, name, support))),
+      html(
+        "tr",
+        {},
+        html("th", { scope: "row" }, named(label)),
+        columns.map((name) => cell(label, name, support)),
+      ),
     ),
   );
 }
 
 function heatMap(rows, columns, confusion) {
-  const cells = confusion.filter(({ label, prediction }) => rows.has(label) && (prediction === null || rows.has(prediction)));
+  const cells = confusion.filter(
+    ({ label, prediction }) => rows.has(label) && (prediction === null || rows.has(prediction)),
+  );
   const squares = cells.map((cell) => {
     const { index: y, support } = rows.get(cell.label);
     const x = rows.get(cell.prediction)?.index ?? rows.size;
@@ -57,5 +80,13 @@ function mistakes(confusion) {
     [named(label), html("span", { class: "chips mistaken" }, html("small", {}, "as"), predicted(prediction))],
     whole(count),
   ]);
-  return rows.length ? table([["", "Commonest mistakes"], ["number short", ""]], rows) : hint("No mistakes.");
+  return rows.length
+    ? table(
+        [
+          ["", "Commonest mistakes"],
+          ["number short", ""],
+        ],
+        rows,
+      )
+    : hint("No mistakes.");
 }

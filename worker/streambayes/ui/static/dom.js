@@ -36,7 +36,8 @@ function update(old, fresh) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (name === "style") old.style.cssText = value; // the content security policy forbids the attribute
+    if (name === "style")
+      old.style.cssText = value; // the content security policy forbids the attribute
     else old.setAttribute(name, value);
   }
   if (old instanceof HTMLInputElement) old.checked = fresh.checked;

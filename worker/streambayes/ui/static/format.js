@@ -40,7 +40,12 @@ export const named = (name) => html("bdi", { class: "name", title: printable(nam
 export function valueName(name) {
   const at = name.indexOf("=") + 1;
   const [bag, value] = [name.slice(0, at), name.slice(at)].map(printable);
-  return html("span", { class: "name value", title: bag + value }, html("bdi", { class: "bag" }, bag), html("bdi", {}, value));
+  return html(
+    "span",
+    { class: "name value", title: bag + value },
+    html("bdi", { class: "bag" }, bag),
+    html("bdi", {}, value),
+  );
 }
 
 export const bar = (share, kind = "") => html("span", { class: `bar ${kind}`, style: { "--share": share || 0 } });
@@ -52,7 +57,25 @@ export function table(columns, rows) {
   return html(
     "table",
     { class: "rows" },
-    html("thead", {}, html("tr", {}, columns.map(([kind, heading]) => html("th", { class: kind, scope: "col" }, heading)))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, row.map((cell, at) => html("td", { class: kinds[at] }, cell))))),
+    html(
+      "thead",
+      {},
+      html(
+        "tr",
+        {},
+        columns.map(([kind, heading]) => html("th", { class: kind, scope: "col" }, heading)),
+      ),
+    ),
+    html(
+      "tbody",
+      {},
+      rows.map((row) =>
+        html(
+          "tr",
+          {},
+          row.map((cell, at) => html("td", { class: kinds[at] }, cell)),
+        ),
+      ),
+    ),
   );
 }

@@ -54,7 +54,8 @@ function tick() {
 byId("pause").addEventListener("click", () => {
   isPaused = !isPaused;
   show(byId("pause"), isPaused ? "Resume" : "Pause");
-  refresh();
+  if (isPaused) showStatus("paused");
+  else refresh();
 });
 byId("span").addEventListener("change", refresh);
 document.addEventListener("visibilitychange", tick);

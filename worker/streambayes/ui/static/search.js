@@ -4,23 +4,40 @@ import { get, inTurn } from "./api.js";
 import { byId, html, show } from "./dom.js";
 import { hint, named, table, valueName, whole } from "./format.js";
 
-const SHOWN_CLASSES = 2;
+const CLOSED_CLASSES = 8; // at most: a closed row shows those that fit on its line
 const query = byId("query");
+let opened = null;
 
 export const refreshSearch = inTurn(async () => {
   const values = await get("search", { q: query.value });
-  const rows = values.map(({ name, total, counts }) => [valueName(name), whole(total), byClass(counts)]);
-  const columns = [["", "Value"], ["number", "Total"], ["spread", "By class"]];
+  const rows = values.map(({ name, total, counts }) => [valueName(name), whole(total), byClass(name, counts)]);
+  const columns = [
+    ["", "Value"],
+    ["number", "Total"],
+    ["spread", "By class"],
+  ];
   show(byId("matches"), rows.length ? table(columns, rows) : hint("No value matches."));
 });
 
-function byClass(counts) {
+function byClass(value, counts) {
   const ranked = Object.entries(counts).sort(([, one], [, other]) => other - one);
-  const chips = ranked.slice(0, SHOWN_CLASSES).map(([name, count]) => html("span", { class: "chip" }, named(name), html("b", {}, whole(count))));
-  const more = ranked.length - chips.length;
-  return html("span", { class: "chips" }, chips, more > 0 && html("small", {}, `+${more}`));
+  const isOpen = value === opened;
+  const chips = (isOpen ? ranked : ranked.slice(0, CLOSED_CLASSES)).map(([name, count]) =>
+    html("span", { class: "chip" }, named(name), html("b", {}, whole(count))),
+  );
+  const toggle = html(
+    "button",
+    { type: "button", value, "aria-expanded": `${isOpen}` },
+    isOpen ? "less" : `all ${ranked.length}`,
+  );
+  return html("span", { class: "chips" }, html("span", { class: "chips shelf" }, chips), ranked.length > 1 && toggle);
 }
 
+byId("matches").addEventListener("click", ({ target }) => {
+  if (!target.matches("button")) return;
+  opened = target.value === opened ? null : target.value;
+  refreshSearch();
+});
 query.addEventListener("input", () => {
   byId("matches").scrollTop = 0;
   refreshSearch();

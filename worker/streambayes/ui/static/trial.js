@@ -18,7 +18,10 @@ export const refreshTrial = inTurn(async () => {
   try {
     const explanation = box.value.trim() && (await post("classify", box.value));
     show(byId("verdict"), explanation && verdict(explanation));
-    show(byId("evidence"), explanation ? evidence(explanation) : hint("Type an event as JSON to see why it gets its class."));
+    show(
+      byId("evidence"),
+      explanation ? evidence(explanation) : hint("Type an event as JSON to see why it gets its class."),
+    );
     showError("");
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -40,11 +43,22 @@ function showError(message) {
 function verdict({ prediction: { label, reason, probabilities }, winner, runner_up }) {
   const ranked = Object.entries(probabilities).sort(([, one], [, other]) => other - one);
   const kind = (name) => (name === winner ? "" : name === runner_up ? "against" : "other");
-  const rows = ranked.slice(0, SHOWN_CLASSES).map(([name, chance]) => [named(name), bar(chance, kind(name)), percent(chance)]);
-  const outcome = label === null ? [html("strong", {}, "Abstains"), REASONS[reason] ?? reason] : html("strong", {}, named(label));
+  const rows = ranked
+    .slice(0, SHOWN_CLASSES)
+    .map(([name, chance]) => [named(name), bar(chance, kind(name)), percent(chance)]);
+  const outcome =
+    label === null ? [html("strong", {}, "Abstains"), REASONS[reason] ?? reason] : html("strong", {}, named(label));
   return [
     html("p", { class: "winner" }, outcome),
-    rows.length > 0 && table([["", "Class"], ["gauge", "Probability"], ["number", ""]], rows),
+    rows.length > 0 &&
+      table(
+        [
+          ["", "Class"],
+          ["gauge", "Probability"],
+          ["number", ""],
+        ],
+        rows,
+      ),
   ];
 }
 
@@ -52,12 +66,23 @@ function evidence({ winner, runner_up, margin, baseline, values, ignored }) {
   if (runner_up === null) return hint("There is nothing to weigh until the model has two classes.");
   const rest = values.slice(SHOWN_VALUES);
   const terms = [
-    ...values.slice(0, SHOWN_VALUES).map((value) => [
-      html("span", { class: "chips" }, valueName(value.name), value.repeats > 1 && html("small", {}, `×${value.repeats}`)),
-      `${whole(value.winner_count)} : ${whole(value.runner_up_count)}`,
-      value.contribution,
-    ]),
-    rest.length > 0 && [`${whole(rest.length)} weaker values`, "", rest.reduce((sum, each) => sum + each.contribution, 0)],
+    ...values
+      .slice(0, SHOWN_VALUES)
+      .map((value) => [
+        html(
+          "span",
+          { class: "chips" },
+          valueName(value.name),
+          value.repeats > 1 && html("small", {}, `×${value.repeats}`),
+        ),
+        `${whole(value.winner_count)} : ${whole(value.runner_up_count)}`,
+        value.contribution,
+      ]),
+    rest.length > 0 && [
+      `${whole(rest.length)} weaker values`,
+      "",
+      rest.reduce((sum, each) => sum + each.contribution, 0),
+    ],
     [html("i", {}, "prior"), "", baseline],
   ].filter(Boolean);
   const largest = Math.max(...terms.map(([, , score]) => Math.abs(score)));
@@ -70,13 +95,34 @@ function evidence({ winner, runner_up, margin, baseline, values, ignored }) {
   const unknown = ignored.slice(0, SHOWN_IGNORED).map(({ name }) => html("span", { class: "chip" }, valueName(name)));
   const more = ignored.length - unknown.length;
   return [
-    html("p", { class: "contest" }, html("b", { class: "for" }, named(winner)), html("span", {}, `scores ${signed(margin)} against`), html("b", { class: "against" }, named(runner_up))),
+    html(
+      "p",
+      { class: "contest" },
+      html("b", { class: "for" }, named(winner)),
+      html("span", {}, `scores ${signed(margin)} against`),
+      html("b", { class: "against" }, named(runner_up)),
+    ),
     html(
       "div",
       { class: "scroll", tabindex: 0, role: "group", "aria-label": "Contributions" },
-      table([["", "Value"], ["number pair extra", "Counts"], ["gauge", "Contribution"], ["number", ""]], rows),
+      table(
+        [
+          ["", "Value"],
+          ["number pair extra", "Counts"],
+          ["gauge", "Contribution"],
+          ["number", ""],
+        ],
+        rows,
+      ),
     ),
-    unknown.length > 0 && html("p", { class: "chips ignored" }, "Never seen, so ignored:", unknown, more > 0 && html("small", {}, `+${more}`)),
+    unknown.length > 0 &&
+      html(
+        "p",
+        { class: "chips ignored" },
+        "Never seen, so ignored:",
+        unknown,
+        more > 0 && html("small", {}, `+${more}`),
+      ),
   ];
 }
 

@@ -33,8 +33,16 @@ export function showVitals({ totals, classes, quality, timeline }, now) {
   const isIdle = latest && now - latest.time > IDLE_AFTER_SECONDS;
   const recent = timeline.findLast((point) => point.accuracy !== null);
   const tiles = [
-    ["Events a second", brief(isIdle ? 0 : latest?.events_per_second), isIdle ? `idle since ${clock(latest.time, now - latest.time)}` : `${count(totals.records)} in all`],
-    ["Labels learned", count(totals.labels), `in ${whole(classes.length)} ${classes.length === 1 ? "class" : "classes"}`],
+    [
+      "Events a second",
+      brief(isIdle ? 0 : latest?.events_per_second),
+      isIdle ? `idle since ${clock(latest.time, now - latest.time)}` : `${count(totals.records)} in all`,
+    ],
+    [
+      "Labels learned",
+      count(totals.labels),
+      `in ${whole(classes.length)} ${classes.length === 1 ? "class" : "classes"}`,
+    ],
     ["Predictions", count(totals.predictions), `${count(totals.abstentions)} abstained`],
     ["Accuracy", percent(quality.accuracy), `majority class ${percent(quality.baseline)}`],
     ["Recent accuracy", percent(recent?.accuracy), `${counted(quality.drifts, "drift")} so far`],
@@ -42,7 +50,9 @@ export function showVitals({ totals, classes, quality, timeline }, now) {
   ];
   show(
     byId("tiles"),
-    tiles.map(([name, number, note]) => html("div", {}, html("dt", {}, name), html("dd", {}, number), html("dd", {}, note))),
+    tiles.map(([name, number, note]) =>
+      html("div", {}, html("dt", {}, name), html("dd", {}, number), html("dd", {}, note)),
+    ),
   );
 }
 
