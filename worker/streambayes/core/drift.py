@@ -1,20 +1,34 @@
 """Notices when the model starts to be wrong more often."""
 
+# What river.drift.ADWIN wraps. That package takes over a second and 100 MB to import, for the sake of other detectors.
+from river._river_rust.drift import AdaptiveWindowing
+
 from streambayes.core.tally import Tests
+
+_EPISODE = 2000  # a rise within this many tests of the one before is the same drift, still going on
 
 
 class DriftWatch:
     def __init__(self) -> None:
-        from river.drift import ADWIN  # it takes a second to import
+        self._seen, self._rose_at = 0, -_EPISODE
+        self._restart()
 
-        self._adwin = ADWIN()
+    def _restart(self) -> None:
+        self._window = AdaptiveWindowing(delta=0.002, clock=32, max_buckets=5, min_window_length=5, grace_period=10)
+        self._errors = self._tests = 0
 
     def drifts(self, tests: Tests) -> list[int]:
         """The indices of the tests at which the error rate was seen to rise. A fall is only the model learning."""
-        adwin, found = self._adwin, []
+        found = []
         for index, is_wrong in enumerate(tests.are_wrong.tolist()):
-            before = adwin.estimation
-            adwin.update(is_wrong)
-            if adwin.drift_detected and adwin.estimation > before:
-                found.append(index)
+            if self._window.update(is_wrong):
+                if self._window.get_total() / self._window.get_width() > self._errors / self._tests:
+                    if self._seen + index - self._rose_at >= _EPISODE:
+                        found.append(index)
+                    self._rose_at = self._seen + index
+                self._restart()
+            else:
+                self._errors += is_wrong
+                self._tests += 1
+        self._seen += len(tests.labels)
         return found

@@ -8,6 +8,7 @@ from streambayes.core.tables import FRESH, PRIOR_BAG, Tables
 
 ZERO_COUNT = math.log(1e-7)  # what a count of zero scores without smoothing
 _NEGLIGIBLE = -40.0  # a score this far below the best has a probability under 1e-17
+_FULL_PAIRS = 22  # more pairs of fields than this mostly repeat each other, so they share the say of this many
 
 
 @routine
@@ -86,7 +87,7 @@ def _list_bags(t: Tables, values: Array) -> None:
             listed += 1
             field_pairs += bag.is_field_pair
     state.scored_bags = listed
-    state.pair_scale = 4 / (1 + math.sqrt(1 + 8 * field_pairs))  # 2/F, where F fields make this many pairs
+    state.pair_scale = _FULL_PAIRS / max(field_pairs, _FULL_PAIRS)
     for number in t.scored_bags[:listed]:
         bag = t.bags[number]
         bag.is_scored = False
