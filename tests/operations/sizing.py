@@ -50,8 +50,6 @@ def measure(kafka, counts):
         send(given, events)
         sizes = {"worker, learning": peak_of_run(given), "worker, restarting": peak_of_run(given)}
         sizes["Redis"] = redis.info("memory")["used_memory"]
-        for key in "class:*", "weights", "changes":
-            sizes[key] = sum(redis.memory_usage(each, samples=0) for each in redis.scan_iter(f"*:{key}"))
         found = sum(map(redis.hlen, redis.scan_iter("*:class:*")))
     print(f"{found:,} counts from {len(events):,} events:", *(f"{k} {v / 1e6:.0f} MB;" for k, v in sizes.items()))
 

@@ -20,7 +20,8 @@ PAGE = (ROOT / "docs/operations.md").read_text()
 KERNELS_NOT_COMPILED = """
 import gc, numba, streambayes.worker.loop, streambayes.warm_up
 streambayes.warm_up.warm_up()
-kernels = [each for each in gc.get_objects() if isinstance(each, numba.core.dispatcher.Dispatcher) and each.stats.cache_path]
+jitted = [each for each in gc.get_objects() if isinstance(each, numba.core.dispatcher.Dispatcher)]
+kernels = [each for each in jitted if each.stats.cache_path]
 print(len(kernels), *(each.__name__ for each in kernels if not each.signatures))
 """
 

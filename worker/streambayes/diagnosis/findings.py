@@ -9,7 +9,7 @@ from streambayes.diagnosis.report import Connection, Finding, Model, Progress, R
 from streambayes.errors import Gap, StreambayesError
 from streambayes.kafka.protocol import Partition
 from streambayes.store.connection import address_of
-from streambayes.worker.positions import locate
+from streambayes.worker.positions import Mark, locate, presumed
 
 _HARMLESS = ("labels_waiting", "dead_letters", "redis_nearly_full")
 _NEARLY_FULL = 0.8
@@ -44,7 +44,8 @@ def _progress(partition: Partition, seen: Readings) -> Progress:
     if not (extent := seen.extents.get(partition)):
         return Progress(*partition, None, None, learned, published, None, None)
     learned_to = extent.start if learned is None else learned
-    published_to = learned_to if published is None else published  # as a worker takes it
+    mark = Mark.parse(seen.model.partitions.get(str(partition), ""))
+    published_to = (presumed(mark, learned_to) if mark else learned_to) if published is None else published
     learn_lag = None if "redis" in seen.failures else max(extent.end - learned_to, 0)
     return Progress(*partition, *extent[:2], learned, published, learn_lag, max(extent.end - published_to, 0))
 

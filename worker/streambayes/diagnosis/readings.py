@@ -13,6 +13,7 @@ from streambayes.kafka.protocol import Cluster, Committed, Extent, Partition
 from streambayes.settings import Layer, Settings, resolve
 from streambayes.store import Reader, keys, no_such_model
 from streambayes.store.connection import server_info
+from streambayes.worker.positions import stored_offset
 
 WATCH_SECONDS = 5.0  # a worker at work moves both positions about once a second
 _SMALL_HASHES = ("offsets", "partitions", "progress", "repairs", "totals", "classes", "meta")
@@ -32,8 +33,7 @@ class Readings:
     stalled: list[Partition] = field(default_factory=list)  # with records to read, while nothing moved
 
     def learned(self, partition: Partition) -> int | None:
-        text = self.model.offsets.get(str(partition))
-        return None if text is None else int(text)
+        return stored_offset(partition, self.model)
 
     def published(self, partition: Partition) -> int | None:
         return self.committed[partition].offset if partition in self.committed else None
