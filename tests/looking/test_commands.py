@@ -14,6 +14,7 @@ from streambayes.local import LocalRedis
 from streambayes.local.programs import find_program
 from streambayes.store import Reader, Writer
 from tests.looking.models import TICKETS, snapshot_of
+from tests.servers import redis_sentinel
 
 ODD = "[red]it's\x1b[2J $HOME #1\u202e"
 
@@ -37,6 +38,11 @@ def on(redis_url, name):
         return lambda *arguments, stdin=None: run(redis_url, *arguments, "--model", name, stdin=stdin)
 
     return prepare
+
+
+def pasted(line):
+    path = f"{find_program('redis-server').parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.check_output(["bash", "-c", line], env={"PATH": path}, text=True).split()
 
 
 def rows(result):
@@ -98,8 +104,15 @@ def test_escapes_and_markup_show_as_text(on, arguments):
 def test_the_redis_cli_command_shows_the_same_counts(on, label):
     command = on([{"tag": "a'b*", "label": label}] * 3)
     [line] = json.loads(command("inspect", "--class", label, "--json").stdout)["redis_cli"]
-    path = f"{find_program('redis-server').parent}{os.pathsep}{os.environ['PATH']}"
-    assert subprocess.check_output(["bash", "-c", line], env={"PATH": path}) == b"3\n"
+    assert pasted(line) == ["3"]
+
+
+def test_under_sentinel_the_redis_cli_command_names_the_primary():
+    with redis_sentinel() as servers:
+        url = f"redis+sentinel://127.0.0.1:{servers.sentinel.port}/{servers.service}/1"
+        store(url, "default", TICKETS[:2])
+        [line] = json.loads(run(url, "inspect", "--json").stdout)["redis_cli"]
+        assert pasted(line) == ["billing", "2"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ def explain(event: str, top: int, as_json: bool, from_export: str | None, given:
 
     settings = settings_for(given, snapshot)
     model = load(settings, snapshot)
+    collect_seldom()  # or exiting would scan all that numba has loaded
     explanation = explain_event(model, as_event(text, model), settings.model)
     if as_json:
         print_json(explanation)
