@@ -184,10 +184,10 @@ def test_a_flood_of_bad_lines_is_cut_short(run):
 
 
 def test_a_file_without_labels_names_the_likely_field(run):
-    result = run([{"text": e["text"], "queue": e["label"], "score": n % 5 / 3} for n, e in enumerate(tickets(50))])
+    result = run([{"text": e["text"], "desk": e["label"], "score": n % 5 / 3} for n, e in enumerate(tickets(50))])
     assert result.exit_code == 1
     assert "'label' (label_field)" in result.stderr
-    assert "--label-field 'queue'" in result.stderr
+    assert "Try --label-field 'desk'" in result.stderr
 
 
 @pytest.mark.parametrize(("events", "message"), [([], "has no events"), (["[1]"], "no usable labeled event")])

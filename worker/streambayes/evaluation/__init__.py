@@ -17,7 +17,7 @@ from streambayes.core.tally import Tally, Tests
 from streambayes.errors import StreambayesError
 from streambayes.evaluation.calibration import Calibration
 from streambayes.evaluation.cutoffs import Cutoffs
-from streambayes.evaluation.findings import LabelOrder, field_findings, likely_label_field
+from streambayes.evaluation.findings import LabelOrder, field_findings, likely_label_fields
 from streambayes.evaluation.held_out import held_out_tests
 from streambayes.evaluation.report import BadLine, FileCount, Finding, Report
 from streambayes.files import Lines
@@ -112,8 +112,8 @@ class Evaluation:
             raise StreambayesError(f"{file.name} has no usable labeled event; line {first.line}: {first.reason}")
         if not file.unlabeled:
             raise StreambayesError(f"{file.name} has no events")
-        likely = likely_label_field(sample)
-        remedy = f"It may be {likely!r}: try --label-field {likely!r}" if likely else "Name it with --label-field"
+        likely = " or ".join(f"--label-field {field!r}" for field in likely_label_fields(sample)[:3])
+        remedy = f"Try {likely}" if likely else "Name its field with --label-field"
         raise StreambayesError(
             f"no event in {file.name} has a label in {self._settings.label_field!r} (label_field). {remedy}"
         )

@@ -11,7 +11,7 @@ from streambayes.evaluation.report import Finding
 
 _LEAKING = 0.98
 _MOST_FIELDS_TRIED = 200
-_LABEL_NAMES = re.compile(r"(^|[\W_])(y|labels?|class|target|category|intent|outcome|sentiment|topic|tag)$", re.I)
+_LABEL_NAMES = re.compile(r"(^|[\W_])(y|labels?|class|target|category|intent|queue|outcome|sentiment|topic|tag)$", re.I)
 _FRACTION = re.compile(rb"#\d+=-?\d+\.")
 
 
@@ -58,14 +58,14 @@ def field_findings(sample: Sample, others: str) -> Iterator[Finding]:
             yield Finding("leak", f"{message}. If it is not known before the label is, add it to fields.ignore", field)
 
 
-def likely_label_field(sample: Sample) -> str | None:
-    """Of the fields with a few values each: one that is named like a label, or else the last."""
+def likely_label_fields(sample: Sample) -> list[str]:
+    """The fields with a few values each: first those named like a label, and then from the last one back."""
     ranks = {}
     for place, (field, column) in enumerate(columns_of(("", each) for each in sample.unlabeled).items()):
         is_named, distinct = bool(_LABEL_NAMES.search(field)), len(set(column))
         if is_named or 1 < distinct <= max(2, len(column) / 2):
             ranks[field] = is_named, len(column), not any(_FRACTION.search(lines) for _, lines in column), place
-    return max(ranks, key=ranks.__getitem__, default=None)
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
 
 def _looks_like_id(column: Column) -> bool:
