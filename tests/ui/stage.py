@@ -105,8 +105,7 @@ def running_ui(redis_url, *arguments, stderr=None):
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium")
-    assert path, "the page's tests need chromium on the PATH"
+    path = shutil.which("chromium")  # without one, Playwright uses its own
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{each}" for each in QUIET)]
         yield playwright.chromium.launch(executable_path=path, args=flags)
