@@ -27,7 +27,7 @@ def _names(_context: click.Context, _option: click.Parameter, text: str) -> list
 @click.option("--only", default="", callback=_names, metavar="A,B", help="These contestants, clients or ways in.")
 @click.option("--workloads", default="", callback=_names, metavar="A,B", help="Streams; sms-10 is sms, 10% labeled.")
 @click.option("--events", type=click.IntRange(min=500), help="Events in each run. Each part has its own default.")
-@click.option("--cap", type=click.FloatRange(min=0.1), default=4.0, show_default=True, help="Seconds for a timed loop.")
+@click.option("--cap", type=click.FloatRange(min=0.1), default=3.0, show_default=True, help="Seconds for a timed loop.")
 @click.option("--json", "json_path", type=FILE, help="Save the tables, and the runs behind them.")
 @click.option("--plot", "plot_path", type=FILE, help="Save the throughput table as a PNG.")
 def main(part: str, json_path: Path | None, plot_path: Path | None, **choices: object) -> None:

@@ -46,8 +46,8 @@ class Crew:
 
     def feed(self, values: Iterable[bytes]) -> dict[str, float]:
         """Hands the workers a backlog. Returns what an event of it cost, in microseconds of CPU."""
-        before = self.cpu(), redis_cpu(self.servers.redis)
-        count = self.servers.fill(self.topic, values, at_once=True)
+        with self.servers.held_back(self.topic, values) as count:
+            before = self.cpu(), redis_cpu(self.servers.redis)
         self.finish(count)
         return {
             "worker CPU, µs an event": (self.cpu() - before[0]) / count * 1e6,

@@ -17,7 +17,7 @@ class Plan:
     only: Sequence[str] = ()
     workloads: Sequence[str] = ()
     events: int | None = None
-    cap: float = 4.0
+    cap: float = 3.0
 
     def among(self, names: Collection[str]) -> list[str]:
         if unknown := set(self.only) - set(names):

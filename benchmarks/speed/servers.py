@@ -30,22 +30,18 @@ class Servers:
             cluster.create_topic(name, partitions)
         return name
 
-    def fill(self, topic: str, values: Iterable[bytes], at_once: bool = False) -> int:
-        """Returns how many it sent. With `at_once`, a transaction hides them all until the last is there."""
-        transaction = {"transactional.id": topic, "transaction.timeout.ms": 600_000} if at_once else {}
+    def fill(self, topic: str, values: Iterable[bytes]) -> None:
+        _send(*self._producer(topic, {"linger.ms": 50}), topic, values)
+
+    @contextmanager
+    def held_back(self, topic: str, values: Iterable[bytes]) -> Iterator[int]:
+        """Fills the topic in a transaction, and yields the count. Readers get them all at once when the block ends."""
+        transaction = {"transactional.id": topic, "transaction.timeout.ms": 600_000}
         producer, partitions = self._producer(topic, {"linger.ms": 50, **transaction})
-        if at_once:
-            producer.init_transactions()
-            producer.begin_transaction()
-        count = 0
-        for count, value in enumerate(values, 1):
-            producer.produce(topic, value, partition=next(partitions))
-            if count % 50_000 == 0:
-                producer.flush()
-        producer.flush()
-        if at_once:
-            producer.commit_transaction()
-        return count
+        producer.init_transactions()
+        producer.begin_transaction()
+        yield _send(producer, partitions, topic, values)
+        producer.commit_transaction()
 
     def trickle(self, topic: str, values: Iterable[bytes], rate: int) -> list[float]:
         """Sends `rate` a second, evenly. Returns when each went, by `time.monotonic`."""
@@ -92,6 +88,16 @@ class Servers:
     def _producer(self, topic: str, properties: dict[str, object]) -> tuple[Producer, Iterator[int]]:
         producer = Producer({**self._client, "enable.idempotence": True, **properties})
         return producer, cycle(sorted(producer.list_topics(topic, 30).topics[topic].partitions))
+
+
+def _send(producer: Producer, partitions: Iterator[int], topic: str, values: Iterable[bytes]) -> int:
+    count = 0
+    for count, value in enumerate(values, 1):
+        producer.produce(topic, value, partition=next(partitions))
+        if count % 50_000 == 0:
+            producer.flush()
+    producer.flush()
+    return count
 
 
 @contextmanager

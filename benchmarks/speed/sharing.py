@@ -21,6 +21,7 @@ def measure(servers: Servers, plan: Plan) -> Iterator[Table]:
         row = {"stream": workload.stream, "events": len(values), "evaluate": _evaluated(values)}
         for column, workers in ("one worker", 1), ("three workers", 3):
             with new_crew(servers, client, partitions=workers) as crew, crew.working(workers):
+                crew.feed([b'{"warm": "up"}'] * workers)  # unlabeled, so it leaves the model empty
                 crew.finish(len(servers.trickle(crew.topic, values, RATE)))
                 row[column] = crew.accuracy()
         table.add(row)

@@ -22,7 +22,8 @@ def run(client: str, job: Job, stopwatch: Stopwatch) -> None:
 
     def timed_poll(*limits: float) -> list[Records]:
         polled = poll(*limits)
-        stopwatch.take(sum(len(records.offsets) for records in polled))
+        for records in polled:  # by offset, since a worker that recovers reads some again
+            stopwatch.take(max(records.next_offset - (job.events - stopwatch.left), 0))
         if stopwatch.is_over:
             worker.stopping.set()  # as SIGTERM does: `run` returns once Kafka and Redis have this batch too
         return polled
