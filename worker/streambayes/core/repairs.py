@@ -25,7 +25,11 @@ _SUMS_OF_TESTS = ("majority_correct", "loss_tested", "loss_millionths")
 
 def without_values(model: Snapshot, gone: Selection) -> Snapshot:
     """The classes keep their events."""
-    counts = {label: {name: n for name, n in each.items() if name not in gone} for label, each in model.counts.items()}
+    doomed = set(filter(gone.__contains__, set[str]().union(*model.counts.values())))
+    counts = {label: dict(each) for label, each in model.counts.items()}
+    for each in counts.values():
+        for name in doomed.intersection(each):
+            del each[name]
     samples = {slot: text.split("\n") for slot, text in model.reservoir.items()}
     samples = {
         slot: [label, *(name for name in names if name not in gone)] for slot, (label, *names) in samples.items()

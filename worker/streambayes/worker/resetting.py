@@ -8,7 +8,7 @@ from msgspec.structs import replace as replace_in_mark
 
 from streambayes.core.snapshot import Snapshot
 from streambayes.kafka.protocol import Cluster, Committed, Extent, Partition
-from streambayes.worker.positions import Mark
+from streambayes.worker.positions import Mark, presumed
 
 Mode = Literal["again", "from-now", "keep-counts"]
 
@@ -83,7 +83,7 @@ def marks_over(model: Snapshot, export: Snapshot) -> dict[str, str]:
     for name in marks.keys() & model.offsets.keys():
         own, imported = Mark.parse(model.partitions.get(name, "")), Mark.parse(marks[name])
         if own and imported and own.topic_id == imported.topic_id:
-            imported.published = _published_by_redis(int(model.offsets[name]), own)
+            imported.published = presumed(own, int(model.offsets[name]))
             marks[name] = str(imported)
     return marks
 
@@ -103,10 +103,4 @@ def _published(place: Place) -> int:
     """How far predictions have gone out, for when the group has no offset by the time a worker starts."""
     if place.committed and not (place.mark and place.committed.offset == place.mark.void):
         return min(place.committed.offset, place.extent.end)
-    return min(_published_by_redis(place.reached, place.mark), place.extent.end)
-
-
-def _published_by_redis(learned: int, mark: Mark | None) -> int:
-    if mark is None or mark.published is None:
-        return learned
-    return mark.published if learned == mark.origin else max(learned, mark.published)
+    return min(presumed(place.mark, place.reached) if place.mark else place.reached, place.extent.end)
