@@ -141,7 +141,8 @@ def test_a_script_that_is_sent_twice_counts_nothing_twice(join, small_pieces, sc
 
 
 def test_a_load_with_a_write_after_each_page_gives_the_model_of_one_moment(join):
-    store, loader, numbers = join(), join(), count(1)
+    store, loader, numbers = join(), join(), count(2)
+    store.write(*batch(1, values=1000))
 
     def small_page_then_a_write(key, cursor):
         page = Reader.page(loader, key, cursor, 100)
@@ -217,3 +218,15 @@ def test_a_key_of_the_wrong_type_stops_a_change_before_its_first_count(join, red
     with pytest.raises(StreambayesError, match="WRONGTYPE"):
         store.write(batch(1)[0])
     assert not redis.keys("*class*")
+
+
+@pytest.mark.parametrize("command", ["HINCRBY", "HDEL", "XADD"])
+def test_a_missing_permission_stops_a_change_before_its_first_count(join, redis, command):
+    store = join()
+    redis.execute_command("ACL", "SETUSER", "default", f"-{command}")
+    with pytest.raises(StreambayesError, match=f"may not run {command}"):
+        store.write(*batch(1))
+    assert not redis.keys("*class*")
+    redis.execute_command("ACL", "SETUSER", "default", f"+{command}")
+    store.finish()
+    assert counted(store.load()) == {1}

@@ -13,7 +13,8 @@ from streambayes.kafka.protocol import Partition
 
 class ConfluentAdmin:
     def __init__(self, properties: Properties) -> None:
-        self._client = connect(AdminClient, properties, {})
+        # An admin client is a producer inside, and an idempotent one needs the right to write.
+        self._client = connect(AdminClient, {**properties, "enable.idempotence": "false"}, {})
 
     def describe(self, topics: Sequence[str]) -> dict[str, Topic]:
         self._client.poll(0)  # or its log lines pile up

@@ -13,6 +13,14 @@ if next_header() ~= header then return { next_header() } end
 for index = 4, #KEYS do redis.call('HLEN', KEYS[index]) end
 local last_id, last_token = unpack(redis.call('HMGET', head, 'id', 'token'))
 redis.call('XLEN', changes)
+if redis.acl_check_cmd then -- since Redis 7
+  for _, call in ipairs({
+    { 'HINCRBY', head, 'a', 0 }, { 'HSET', head, 'a', 0 }, { 'HDEL', head, 'a' }, { 'EXISTS', head },
+    { 'DEL', changes }, { 'XADD', changes, '*', 'a', 0 },
+  }) do
+    if not redis.acl_check_cmd(unpack(call)) then return redis.error_reply('NOPERM this user may not run ' .. call[1]) end
+  end
+end
 
 local body = redis.call('LPOP', pending, 2)[2] -- as the first write, it lets the rest into a full Redis
 local totals, counted = {}, 0
