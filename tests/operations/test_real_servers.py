@@ -4,14 +4,17 @@ import json
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 from kafka import KafkaAdminClient
 
+from streambayes.cli import main
 from streambayes.errors import RedisUnavailable, SettingsError, StreambayesError
 from streambayes.local import LocalRedis
+from streambayes.local.ports import free_port
 from streambayes.store import Reader
 from streambayes.store.keys import prefix_of
-from tests.operations.workers import LESSONS, QUESTION, send, stored, streambayes, work_until_idle, working
-from tests.servers import command, redis_cluster, redis_sentinel, secured_kafka, secured_redis, wait_until
+from tests.operations.workers import LESSONS, QUESTION, flags, send, stored, streambayes, work_until_idle, working
+from tests.servers import certificates, command, redis_cluster, redis_sentinel, secured_kafka, secured_redis, wait_until
 
 
 def teach(given, until, rounds):
@@ -33,7 +36,7 @@ def test_kafka_with_tls_and_scram_and_redis_with_tls_and_a_password(name):
         send(given, [*LESSONS, QUESTION])
         run = streambayes("run", "--until-idle", **given)
         assert run.returncode == 0, run.stderr
-        tail = streambayes("tail", "--from-beginning", "--until-idle", **given)
+        tail = CliRunner().invoke(main, ["tail", "--from-beginning", "--until-idle", *flags(given)])
         assert stored(given, "classes") == {"billing": 2, "tech": 1}
     # 2/3 * 3/9 against 1/3 * 1/7
     assert [json.loads(line)["confidence"] for line in tail.stdout.splitlines()] == [pytest.approx(14 / 17, abs=1e-6)]
@@ -71,7 +74,7 @@ def test_a_wrong_sentinel_password_or_service_is_named():
     with LocalRedis("--requirepass", "inner") as redis, LocalRedis("--sentinel") as sentinel:
         command(sentinel, "SENTINEL", "MONITOR", "main", "127.0.0.1", redis.port, 1)
         command(sentinel, "SENTINEL", "SET", "main", "auth-pass", "inner")
-        command(sentinel, "ACL", "SETUSER", "default", "resetpass", ">outer")
+        command(sentinel, "ACL", "SETUSER", "default", "resetpass", ">outer", "-@all", "+sentinel|masters")
         url = f"redis+sentinel://:inner@127.0.0.1:{sentinel.port}/main?sentinel_password=outer"
         assert stored({"redis_url": url, "model": "default"}, "meta") == {}
         for old, message in ("outer", "Sentinel refused"), ("inner", "refused the user name"), ("main", "only.*main"):
@@ -111,3 +114,29 @@ def test_a_cluster_is_followed_when_the_models_slot_moves(given, dead_address):
 def test_a_single_server_given_as_a_cluster_is_named():
     with LocalRedis() as redis, pytest.raises(SettingsError, match="is not a cluster"):
         stored({"redis_url": redis.url.replace("redis:", "redis+cluster:"), "model": "default"}, "meta")
+
+
+def test_sentinel_and_cluster_take_tls_and_check_the_certificate():
+    def with_tls(*arguments):
+        port = free_port()
+        keys = "--tls-cert-file", files.server_file, "--tls-key-file", files.server_file
+        tls = "--tls-port", str(port), "--tls-auth-clients", "no", "--tls-ca-cert-file", files.ca_file, *keys
+        return LocalRedis(*arguments, *tls, "--tls-replication", "yes"), port
+
+    with certificates() as files:
+        node, node_port = with_tls(
+            "--cluster-enabled", "yes", "--cluster-port", str(free_port()), "--tls-cluster", "yes"
+        )
+        (primary, primary_port), (sentinel, sentinel_port) = with_tls(), with_tls("--sentinel")
+        with node, primary, sentinel:
+            command(node, "CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+            command(sentinel, "SENTINEL", "MONITOR", "main", "127.0.0.1", primary_port, 1)
+            wait_until(lambda: "cluster_state:ok" in command(node, "CLUSTER", "INFO"))
+            for server, url in (
+                (node, f"rediss+cluster://127.0.0.1:{node_port}"),
+                (primary, f"rediss+sentinel://127.0.0.1:{sentinel_port}/main"),
+            ):
+                command(server, "HSET", prefix_of("m") + "classes", "a", 1)
+                assert stored({"redis_url": f"{url}?ssl_ca_certs={files.ca_file}", "model": "m"}, "classes") == {"a": 1}
+                with pytest.raises(StreambayesError, match="its certificate is not trusted"):
+                    stored({"redis_url": f"{url}?ssl_ca_certs={files.other_ca_file}", "model": "m"}, "classes")

@@ -1,4 +1,4 @@
-"""The roles in docs/redis.md have all that they need, and nothing else."""
+"""The roles in docs/redis.md have all that they need, and those that write have nothing else."""
 
 import re
 from contextlib import closing
