@@ -15,8 +15,8 @@ def plot(table: Table, path: Path) -> None:
         name, mean, (low, high) = row["worker"], row["geometric mean"], row["range"]
         color = "#2563eb" if name.startswith("streambayes") else "#e2e8f0" if name.startswith("no model") else "#94a3b8"
         whisker = [[max(mean - low, 0)], [max(high - mean, 0)]]
-        bar = axes.barh(name, mean, xerr=whisker, color=color, error_kw={"ecolor": "#334155", "linewidth": 1})
-        axes.bar_label(bar, [f"{mean:,.0f}" if mean >= 10 else f"{mean:.1f}"], padding=4)
+        axes.barh(name, mean, xerr=whisker, color=color, error_kw={"ecolor": "#334155", "linewidth": 1})
+        axes.annotate(f"{mean:,.0f}" if mean >= 10 else f"{mean:.1f}", (mean, name), (3, 3), textcoords="offset points")
     axes.set_xlabel("thousands of events a second: geometric mean and range")
     axes.margins(x=0.08)
     axes.spines[["top", "right"]].set_visible(False)
