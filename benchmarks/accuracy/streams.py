@@ -16,6 +16,7 @@ Event = dict[str, Any]
 
 _UNSPACED = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS)
 _words = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+").findall
+_character_pairs = re.compile(rf"(?=([{_UNSPACED}]{{2}}))").findall  # the usual stand-in for such a script's words
 _is_prose = re.compile(rf"[\s{_UNSPACED}]").search
 
 
@@ -44,7 +45,7 @@ def _read(path: Path) -> list[Event]:
 
 
 def examples_of(events: list[Event]) -> list[Example]:
-    """The peers are told which fields are text: those that mostly hold several words. They get the words we do."""
+    """The peers are told which fields are text: those that mostly hold several words."""
     prose = Counter(field for event in events for field, value in event.items() if _is_prose(str(value)))
     texts = {field for field, count in prose.items() if 2 * count > len(events)}
     return [_example(event, texts) for event in events]
@@ -56,7 +57,8 @@ def _example(event: Event, texts: set[str]) -> Example:
         if field in ("id", "label") or value is None:
             continue
         if field in texts:
-            example.words.extend(f"{field}={word}" for word in _words(fold(str(value))))
+            text = fold(str(value))
+            example.words.extend(f"{field}={word}" for word in _words(text) + _character_pairs(text))
         elif isinstance(value, str):
             example.categories[field] = value
         else:
