@@ -20,7 +20,7 @@ class Servers:
     def __init__(self, bootstrap_servers: str, redis_url: str) -> None:
         self.bootstrap_servers, self.redis_url = bootstrap_servers, redis_url
         self.redis = redis.from_url(redis_url, decode_responses=True)
-        self._client = {"bootstrap.servers": bootstrap_servers, "socket.nagle.disable": True, "log_level": 3}
+        self._client = {"bootstrap.servers": bootstrap_servers, "socket.nagle.disable": True, "log_level": 2}
         self.admin = AdminClient(self._client)
 
     def topic(self, partitions: int = 1) -> str:
