@@ -39,7 +39,7 @@ def _follow(model: Model, snapshot: Snapshot, are_totals: bool) -> None:
     labels = {name: model.add_class(unescape(name)) for name in sorted(snapshot.classes | snapshot.counts)}
     for name, counts in snapshot.counts.items():
         values, numbers = _numbered(model, counts), np.fromiter(counts.values(), np.int64, len(counts))
-        needed = model.state["cells"] + 2 * model.tables.values["size"][values].sum() + len(values)
+        needed = model.state["cells"] + 2 * int(model.tables.values["size"][values].sum()) + len(values)
         model.tables = model.tables._replace(cells=enlarged(model.tables.cells, needed))
         follow(model.tables, values, labels[name], numbers if are_totals else -numbers, are_totals)
 

@@ -1,8 +1,9 @@
 """The pipeline from records to predictions: decode, read, remember, learn and classify."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from streambayes.core.walk import CLASSIFY, LEARN
 from streambayes.settings import Settings
 
 MOST_CLASSES = 1000
-_MOST_RECORDS = 2500
+_MOST_RECORDS = 1700
 _MOST_BYTES = 1 << 20
 
 
@@ -58,7 +59,7 @@ class Outcome(NamedTuple):
     tests: Tests
     events: Events
     counts: Counter[str]
-    is_upkeep_due: bool  # if so, see to it before the next call
+    is_upkeep_due: bool
 
 
 class Classifier:
@@ -73,17 +74,50 @@ class Classifier:
         span_ms = self.settings.remember_ms
         self.memory = Memory(span_ms, self._recall, self.tally.totals) if span_ms else None
 
+    def work_through(self, batch: Batch, learn: bool = True, publish: bool = True) -> Iterator[tuple[Batch, Outcome]]:
+        """Takes the whole batch, a part at a time. See to an outcome's upkeep before asking for the next.
+
+        A replay learns without publishing. A rewound group publishes without learning.
+        """
+        for part, events in self._read_ahead(self._parts(batch)):
+            while (outcome := self.process(part, learn, publish, events)).taken < len(part.values):
+                yield part, outcome
+                part, events = part.part(outcome.taken, len(part.values)), events.after(outcome.taken)
+            yield part, outcome
+
+    def _parts(self, batch: Batch) -> list[Batch]:
+        """Each stays in the CPU's caches, and adds a bounded amount to the model."""
+        bounds = [0]
+        while bounds[-1] < len(batch.values):
+            bounds.append(self.bite(batch.values, bounds[-1], len(batch.values)))
+        return [batch.part(start, end) for start, end in pairwise(bounds)]
+
     def bite(self, values: Sequence[Value], start: int, end: int) -> int:
-        """Where a part of a batch should end, so that it stays in the CPU's caches and adds a bounded amount."""
-        end = min(end, start + min(_MOST_RECORDS, 2 * self.settings.half_life or _MOST_RECORDS))
+        end = min(end, start + _MOST_RECORDS)
         while end - start > 1 and _size(values[start:end]) > _MOST_BYTES:
             end = (start + end) // 2
         return end
 
-    def process(self, batch: Batch, learn: bool = True, publish: bool = True) -> Outcome:
-        """A replay learns without publishing. A rewound group publishes without learning."""
-        read = self.reader.read_labels if batch.only_labels else self.reader.read
-        events = read(decode_all(batch.values), batch.ids)
+    def _read_ahead(self, parts: list[Batch]) -> Iterator[tuple[Batch, Events]]:
+        """Reading needs the interpreter and the kernels don't, so the next part is read while they run."""
+        if len(parts) < 2:
+            yield from zip(parts, map(self._read, parts), strict=True)
+            return
+        with ThreadPoolExecutor(1, "read") as thread:
+            events = self._read(parts[0])
+            for part, following in pairwise(parts):
+                coming = thread.submit(self._read, following)
+                yield part, events
+                events = coming.result()
+        yield parts[-1], events
+
+    def _read(self, part: Batch) -> Events:
+        read = self.reader.read_labels if part.only_labels else self.reader.read
+        return read(decode_all(part.values), part.ids)
+
+    def process(self, batch: Batch, learn: bool = True, publish: bool = True, events: Events | None = None) -> Outcome:
+        """Takes one part, or as much of it as comes before upkeep is due."""
+        events = events or self._read(batch)
         plan = self._plan(batch, events, learn)
         verdicts = self.model.apply(plan.actions, plan.labels, plan.features, explain=self.settings.evidence > 0)
         done = len(verdicts.rows)
@@ -103,7 +137,7 @@ class Classifier:
             for row, recollection in self.memory.settle(plan, last_event + 1, served).items():
                 is_tested[row] = True
                 self._test_as_served(verdicts.rows[row], recollection)
-        tests = Tests(verdicts.labels[is_tested], verdicts.rows[is_tested])
+        tests = Tests(verdicts.labels[is_tested], verdicts.rows.compress(is_tested))
         counts = Counter(
             records=taken,
             predictions=len(rows),
@@ -136,9 +170,9 @@ class Classifier:
         return plan
 
     def _admit_classes(self, events: Events) -> None:
-        for label in dict.fromkeys(filter(None, events.labels)):
+        for name in dict.fromkeys(filter(None, events.labels)):
             if len(self.model.classes) < MOST_CLASSES:
-                self.model.add_class(label)
+                self.model.add_class(name)
         reason = f"the label would be a new class past the limit of {MOST_CLASSES:,}; is label_field right?"
         for place, label in zip(events.places, events.labels, strict=True):
             if label not in self.model.class_numbers:
@@ -152,7 +186,7 @@ class Classifier:
         sources: Iterable[Any] = map(LineSource, repeat(batch.topic), offsets)
         if batch.partition is not None:
             sources = map(RecordSource, repeat(batch.topic), repeat(batch.partition), offsets)
-        predictions = predictions_of(self.model, verdicts.rows[rows], self.settings.model, ids, sources)
+        predictions = predictions_of(self.model, verdicts.rows.take(rows), self.settings.model, ids, sources)
         if self.settings.evidence:
             for prediction, row in zip(predictions, rows.tolist(), strict=True):
                 prediction.evidence = strongest_evidence(self.model, verdicts, row, self.settings.evidence)

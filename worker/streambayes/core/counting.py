@@ -66,14 +66,20 @@ def has_room(t: Tables, values: int) -> bool:
 
 
 @inline
+def cells_of(value: Any) -> range:
+    return range(value.first, value.first + value.size)
+
+
+@inline
 def _cell(t: Tables, value: int, label: int) -> Any:
     row, state = t.values[value], t.state[0]
-    for index in range(row.first, row.first + row.size):
-        if t.cells[index].label == label:
-            return t.cells[index]
+    for at in cells_of(row):
+        cell = t.cells[at]
+        if cell.label == label:
+            return cell
     if row.size & (row.size - 1) == 0:  # zero or a power of two, so there is no room
-        for offset in range(row.size):
-            t.cells[state.cells + offset] = t.cells[row.first + offset]
+        for offset, at in enumerate(cells_of(row)):
+            t.cells[state.cells + offset] = t.cells[at]
         row.first = state.cells
         state.cells += max(2 * row.size, 1)
     cell = t.cells[row.first + row.size]
@@ -113,6 +119,6 @@ def list_cells(t: Tables, values: Array, found: Array) -> None:
     """Fills `found` with the indices of these values' cells."""
     at = 0
     for value in values:
-        for offset in range(t.values[value].size):
-            found[at + offset] = t.values[value].first + offset
-        at += t.values[value].size
+        for cell in cells_of(t.values[value]):
+            found[at] = cell
+            at += 1

@@ -31,7 +31,7 @@ def drain(model: Model) -> Snapshot:
 def pieces(model: Model) -> Iterator[Snapshot]:
     """The whole model, written or not, a little at a time: as Python objects it would be several times its size."""
     for first in range(0, len(model.vocabulary), _PIECE):
-        values = np.arange(first, min(first + _PIECE, len(model.vocabulary)), dtype=np.int32)
+        values = np.arange(first, min(first + _PIECE, len(model.vocabulary)), dtype=np.uint32)
         yield _values(model, values, only_changes=False)
     last = Snapshot(progress=dict(model.progress))
     _add_the_rest(model, last, only_changes=False)
@@ -62,7 +62,7 @@ def _values(model: Model, values: Array, only_changes: bool) -> Snapshot:
     for label, (start, end) in enumerate(pairwise([0, *np.bincount(labels).cumsum().tolist()])):
         if start < end:
             snapshot.counts[escape(model.classes[label])] = dict(zip(keys[start:end], numbers[start:end], strict=True))
-    _add_weights(snapshot, t.values[values], names, only_changes)
+    _add_weights(snapshot, t.values.take(values), names, only_changes)
     return snapshot
 
 

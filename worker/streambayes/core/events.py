@@ -1,6 +1,7 @@
 """Parts JSON objects into ids, labels and features."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, repeat
@@ -38,6 +39,13 @@ class Events:
                 self.refused.setdefault(place, str(error))
                 results.append(None)
         return results
+
+    def after(self, records: int) -> "Events":
+        """Those past the batch's first records, with places counted from there."""
+        first = bisect_left(self.places, records)
+        places = [place - records for place in self.places[first:]]
+        refused = {place - records: reason for place, reason in self.refused.items() if place >= records}
+        return Events(places, self.ids[first:], self.labels[first:], self.features[first:], refused, self.only_labels)
 
     def drop_refused(self) -> None:
         if self.refused:

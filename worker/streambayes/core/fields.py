@@ -71,4 +71,7 @@ def _snapped(numbers: Sequence[Any], rule: Rule) -> list[Any]:
         is_safe = (abs(steps - steps.round()) > 1e-3) & (abs(steps) < 1e9) & (abs(reals) < 1e9) & (abs(reals) > 1e-99)
         stand_ins = (np.floor(steps) + 1 / math.pi) * step  # never a whole number, which could be a code
         is_safe &= (reals % 1 != 0) & (stand_ins % 1 != 0)
-        return stand_ins.tolist() if is_safe.all() else np.where(is_safe, stand_ins, np.array(numbers, object)).tolist()
+    chosen: list[Any] = (
+        stand_ins if is_safe.all() else np.where(is_safe, stand_ins, np.array(numbers, object))
+    ).tolist()
+    return chosen

@@ -5,12 +5,14 @@ otherwise cost more than the maths.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -21,10 +23,20 @@ _SOURCES = ("jit", "names", "nametable", "tables", "counting", "scoring", "judgi
 _EDITION = crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _SOURCES))
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own first sets up the whole compiler, and SciPy with it, which loading these kernels does not need."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+
 def kernel(function: _Function) -> _Function:
     """Called from Python, and kept on disk once compiled."""
     function.__qualname__ += f"_{_EDITION:08x}"  # names its file there; numba misses changes to what it imports
-    return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _QuickCache(function)
+    return cast(_Function, dispatcher)
 
 
 def routine(function: _Function) -> _Function:

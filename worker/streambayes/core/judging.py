@@ -1,7 +1,9 @@
 """Kernels that turn scores into a verdict: the likeliest classes, and a label or the reason for none."""
 
+import math
 from typing import Any
 
+from streambayes.core.counting import cells_of
 from streambayes.core.jit import Array, inline, routine
 from streambayes.core.scoring import baseline, log_probability, score, weight_of
 from streambayes.core.tables import SHOWN_CLASSES, Tables
@@ -27,7 +29,7 @@ def judge(t: Tables, values: Array, verdict: Any, shares: Array) -> bool:
 
     chosen = verdict.ranked[0] if verdict.shown else -1
     if reason == _DECIDED:
-        past = _likeliest_past_threshold(t)
+        past = _likeliest_past_threshold(t) if state.has_thresholds else -1
         if past >= 0:
             chosen = past
         elif t.classes[chosen].probability < state.min_confidence - _TIE:
@@ -63,7 +65,8 @@ def _is_constant_text(t: Tables, entry: Any) -> bool:
     """Whether every event had this word, in a bag with as many words in each event as it has in all."""
     if entry.total != t.state[0].events:
         return False
-    for cell in t.cells[entry.first : entry.first + entry.size]:
+    for at in cells_of(entry):
+        cell = t.cells[at]
         events = t.classes[cell.label].events
         if cell.count != events or t.sums[entry.bag, cell.label] != events * t.bags[entry.bag].distinct:
             return False
@@ -72,23 +75,24 @@ def _is_constant_text(t: Tables, entry: Any) -> bool:
 
 @inline
 def _rank(t: Tables, verdict: Any) -> None:
-    shown, majority = 0, 0
-    for label in range(t.state[0].classes):
-        row = t.classes[label]
-        if not row.events:
+    classes, shown, majority, most_events, bar = t.classes[: t.state[0].classes], 0, -1, 0, -math.inf
+    for label, row in enumerate(classes):
+        if row.events > most_events:
+            majority, most_events = label, row.events
+        if row.score <= bar:  # as is every class without events
             continue
-        majority = label if row.events > t.classes[majority].events else majority
         place = shown
-        while place and _is_ahead(row, t.classes[verdict.ranked[place - 1]]):
+        while place and _is_ahead(row, classes[verdict.ranked[place - 1]]):
             if place < SHOWN_CLASSES:
                 verdict.ranked[place] = verdict.ranked[place - 1]
             place -= 1
         if place < SHOWN_CLASSES:
             verdict.ranked[place] = label
             shown = min(shown + 1, SHOWN_CLASSES)
+            bar = classes[verdict.ranked[shown - 1]].score - 2 * _TIE if shown == SHOWN_CLASSES else bar
     for place in range(shown):
         verdict.probabilities[place] = t.classes[verdict.ranked[place]].probability
-    verdict.shown, verdict.majority = shown, majority if shown else -1
+    verdict.shown, verdict.majority = shown, majority
 
 
 @inline

@@ -48,7 +48,7 @@ class Model:
         self.state["alpha"], self.state["is_weighted"] = settings.alpha, settings.scoring == "weighted"
         self.state["min_confidence"], self.state["most_counts"] = settings.min_confidence, settings.max_counts
         self.state["halving_at"] = settings.half_life or np.iinfo(np.int64).max
-        self.state["run_class"] = -1
+        self.state["has_thresholds"], self.state["run_class"] = bool(settings.thresholds), -1
         self.vocabulary.add([f"{PRIOR}="])  # so that the prior is the first bag
         self.make_room()
 

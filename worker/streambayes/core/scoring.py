@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from streambayes.core.counting import cells_of
 from streambayes.core.jit import Array, inline, routine
 from streambayes.core.tables import FRESH, PRIOR_BAG, Tables
 
@@ -18,17 +21,19 @@ def score(t: Tables, values: Array, is_weighted: bool) -> None:
     for label, row in enumerate(classes):
         row.score = baseline(t, label, is_weighted)
     _list_bags(t, values)
+    is_smoothed = state.alpha > 0  # read once, so that the compiler can take the test out of the loop
     for value in values:
         entry = t.values[value]
         if entry.total:
             weight = weight_of(t, entry, is_weighted)
             t.bags[entry.bag].load += weight
-            for cell in t.cells[entry.first : entry.first + entry.size]:
-                classes[cell.label].score += weight * lift(t, entry.bag, cell)
+            for at in cells_of(entry):
+                cell = t.cells[at]
+                classes[cell.label].score += weight * (cell.lift if is_smoothed else lift(t, entry.bag, cell))
     for bag in t.scored_bags[: state.scored_bags]:
         load = t.bags[bag].load
         for label, row in enumerate(classes):
-            row.score += load * t.floors[bag, label]
+            row.score += load * t.floors[bag, np.uint64(label)]
     _softmax(classes)
 
 
@@ -69,7 +74,8 @@ def lift(t: Tables, bag: int, cell: Any) -> float:
 @inline
 def log_probability(t: Tables, entry: Any, label: int) -> float:
     """ln P(v | c, f), for a value of the event last scored."""
-    for cell in t.cells[entry.first : entry.first + entry.size]:
+    for at in cells_of(entry):
+        cell = t.cells[at]
         if cell.label == label:
             return float(t.floors[entry.bag, label] + lift(t, entry.bag, cell))
     return float(t.floors[entry.bag, label])

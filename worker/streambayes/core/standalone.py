@@ -24,12 +24,8 @@ class Standalone(Classifier):
     ) -> Iterator[tuple[Batch, Outcome]]:
         """Takes all the values, a part at a time. Class numbers in an outcome hold until the next is asked for."""
         self._clock = max(self._clock, time.time_ns() // 1_000_000)
-        batch, start = Batch(file, None, lines, values, [self._clock] * len(values)), 0
-        while start < len(values):
-            part = batch.part(start, self.bite(values, start, len(values)))
-            outcome = self.process(part, learn)
+        for part, outcome in self.work_through(Batch(file, None, lines, values, [self._clock] * len(values)), learn):
             yield part, outcome
-            start += outcome.taken
             if outcome.is_upkeep_due:
                 keep_up(self.model)
             if is_sparse(self.model):

@@ -21,6 +21,7 @@ STATE = _record(
     alpha="f8",
     is_weighted="?",
     min_confidence="f8",
+    has_thresholds="?",
     most_counts="i8",
     halving_at="i8",  # the number of labels at which the next halving is due
     classes="i8",  # rows in use of `classes`
@@ -54,10 +55,11 @@ BAG = _record(
     gradient="f8",
     **_LEARNED,
 )
+# Indices are unsigned, which spares numba a check for negative ones.
 # A value's cells lie side by side, from `first`, with room up to the next power of two.
-VALUE = _record(total="i8", bag="i4", first="i4", size="i4", is_changed="?", **_LEARNED)
-CELL = _record(count="i8", stored="i8", lift="f8", label="i8")
-SAMPLE = _record(label="i8", size="i4", is_changed="?", values=("i4", RESERVOIR_VALUES))
+VALUE = _record(total="i8", bag="u4", first="u4", size="u4", is_changed="?", **_LEARNED)
+CELL = _record(count="i8", stored="i8", lift="f8", label="u4")
+SAMPLE = _record(label="i8", size="i4", is_changed="?", values=("u4", RESERVOIR_VALUES))
 
 VERDICT = _record(
     label="i4",  # -1 if the model abstains
@@ -104,7 +106,7 @@ def new_tables() -> Tables:
         floors=np.zeros((1, 2)),
         values=np.zeros(1024, VALUE),
         cells=np.zeros(1024, CELL),
-        changed_values=np.zeros(1024, np.int32),
-        scored_bags=np.zeros(1, np.int32),
+        changed_values=np.zeros(1024, np.uint32),
+        scored_bags=np.zeros(1, np.uint32),
         reservoir=np.zeros(RESERVOIR_EVENTS, SAMPLE),
     )

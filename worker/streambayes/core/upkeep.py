@@ -67,13 +67,13 @@ def _halve(model: Model, seed: int) -> None:
     """An odd count rounds up or down by a coin, so that counts of 1 neither all stay nor all go."""
     t, values = model.tables, _live_values(model)
     owners, cells = model.cells_of(values)
-    counts, labels = t.cells["count"][cells], t.cells["label"][cells]
+    counts, labels = t.cells["count"][cells], t.cells["label"][cells].astype(np.int64)
     salts = np.array([crc32(name.encode()) << 24 ^ seed for name in model.classes])
     kept = (counts + (_digests(model, values[owners], salts[labels]) & 1)) // 2
     count_values(t, values[owners], labels, kept - counts)
 
     events = t.classes["events"][: len(salts)]
-    halved = (events + (_digests(model, np.zeros(len(salts), np.int32), salts) & 1)) // 2
+    halved = (events + (_digests(model, np.zeros(len(salts), np.uint32), salts) & 1)) // 2
     has_counts = t.sums[:, : len(salts)].any(axis=0)
     count_classes(t, np.maximum(halved, has_counts & (events > 0)) - events)
 
@@ -121,7 +121,8 @@ def _drop_rare_values(model: Model) -> None:
 
 def _drop(model: Model, values: Array) -> None:
     owners, cells = model.cells_of(values)
-    count_values(model.tables, values[owners], model.tables.cells["label"][cells], -model.tables.cells["count"][cells])
+    dropped = model.tables.cells.take(cells)
+    count_values(model.tables, values[owners], dropped["label"].astype(np.int64), -dropped["count"])
 
 
 def _reset_idle_weights(model: Model) -> dict[str, str]:
@@ -134,7 +135,7 @@ def _reset_idle_weights(model: Model) -> dict[str, str]:
 
 
 def _live_values(model: Model) -> Array:
-    return np.flatnonzero(model.tables.values["total"]).astype(np.int32)
+    return np.flatnonzero(model.tables.values["total"]).astype(np.uint32)
 
 
 def _fields_of(model: Model, values: Array) -> Array:

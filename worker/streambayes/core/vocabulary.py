@@ -32,7 +32,7 @@ class Vocabulary:
         """The values of all the events, and the bounds between events. Only those marked in `adds` add new values."""
         joined = b"\n".join([*features, PADDING])  # so an empty line ends each event
         text, roles = np.frombuffer(joined, np.uint8), _roles(joined.isascii())
-        values, bounds = np.empty(len(text), np.int32), np.zeros(len(features) + 1, np.int64)
+        values, bounds = np.empty(len(text), np.uint32), np.zeros(len(features) + 1, np.int64)
         done = at = 0
         while True:
             done, at = _encode(self.table, text, at, done, adds, roles, self._names, values, bounds)

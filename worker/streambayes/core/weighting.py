@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from streambayes.core.counting import count_class, count_value, note_change
+from streambayes.core.counting import cells_of, count_class, count_value, note_change
 from streambayes.core.jit import Array, inline, routine, scramble
 from streambayes.core.names import PRIOR
 from streambayes.core.scoring import lift, scale_of, score
@@ -96,7 +96,8 @@ def _step(t: Tables, values: Array, label: int, chance: float, value_rate: float
         if entry.total:
             bag = t.bags[entry.bag]
             gradient = bag.slope
-            for cell in t.cells[entry.first : entry.first + entry.size]:
+            for at in cells_of(entry):
+                cell = t.cells[at]
                 gradient += classes[cell.label].probability * lift(t, entry.bag, cell)
             gradient *= scale_of(t, bag)
             bag.gradient += gradient
@@ -121,7 +122,8 @@ def _spread(t: Tables, entry: Any) -> float:
     if entry.size < live_classes:
         return _WIDEST_SPREAD
     low, high, counted = math.inf, -math.inf, 0
-    for cell in t.cells[entry.first : entry.first + entry.size]:
+    for at in cells_of(entry):
+        cell = t.cells[at]
         if cell.count:
             term = t.floors[entry.bag, cell.label] + lift(t, entry.bag, cell)
             low, high, counted = min(low, term), max(high, term), counted + 1
