@@ -81,7 +81,7 @@ services:
 
   ui:
     <<: *streambayes
-    command: ui --host 0.0.0.0 --port 8080
+    command: ui --host 0.0.0.0 --port 8080 --allow-host localhost
     environment:
       STREAMBAYES_REDIS_URL: redis://redis:6379/0
     ports:
