@@ -80,11 +80,11 @@ LOSING_DATA = {"redis-rolled-back", "redis-rolled-back-idle", "redis-flushed"}
 
 
 def schedule(kinds, count, random):
-    """Round after round of all the kinds, shuffled. A leave comes before its join, so three workers is the most."""
+    """Round after round of all the kinds, shuffled. A join follows each leave."""
     chosen = []
     while len(chosen) < count:
         for kind in random.sample(kinds, len(kinds)):
-            if kind != "worker-joins" or len(kinds) == 1:
+            if kind != "worker-joins" or "worker-leaves" not in kinds:
                 chosen += [kind, "worker-joins"] if kind == "worker-leaves" else [kind]
     return chosen[:count]
 

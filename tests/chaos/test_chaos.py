@@ -1,6 +1,10 @@
 """A short chaos run. How soon work resumes is left to the full one, since a test machine may be busy."""
 
+import pytest
+
 from tests.chaos.run import Options, run
+
+pytestmark = pytest.mark.timeout(900)
 
 KINDS = "worker-killed", "coordinator-killed", "redis-rolled-back", "redis-failed-over", "redis-flushed"
 SHORT = Options(events=12_000, faults=len(KINDS), kinds=KINDS, late_labels=True, resume_within=float("inf"))

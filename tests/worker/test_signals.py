@@ -23,6 +23,7 @@ def interrupted(job, tmp_path, name, step, *flags):
     return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, timeout=PATIENCE_SECONDS)
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize(
     ("client", "steps"), [("kafka-python", list(STEPS)), ("confluent-kafka", ["records sent", "published"])]
 )

@@ -72,8 +72,9 @@ class Committer:
 
     def abandon(self) -> None:
         """Lets whatever is under way end, however it does."""
-        for future in filter(None, (self._published, self._saved, self._probed)):
-            future.exception()
+        for future in self._published, self._saved, self._probed:
+            if future:
+                future.exception()
         self._published, self._saved, self._probed = self._kafka.submit(lambda: None), None, None
 
     def close(self) -> None:
