@@ -1,6 +1,9 @@
 """The faults. Each has ended when its function returns."""
 
 import time
+from contextlib import suppress
+
+from redis import RedisError
 
 from tests.chaos.rig import Broken
 from tests.servers import command
@@ -65,7 +68,11 @@ def redis_rolled_back_idle(rig, random):
 
 
 def redis_failed_over(rig, random):
-    rig.redis.fail_over()
+    successor = rig.redis.replica
+    with suppress(RedisError):  # Sentinel cuts off the old primary's clients, this one too
+        rig.redis.fail_over()
+    rig.wait("the failover", lambda: rig.redis.primary is successor)
+    rig.await_replicas()
 
 
 def redis_flushed(rig, random):

@@ -83,7 +83,7 @@ class Rig:
     def await_replicas(self):
         """Losing a second broker before the first has caught up would stop Kafka itself."""
         self.wait("Kafka's replicas", lambda: all(len(each.isrs) == 3 for each in self._partitions()))
-        self.redis.wait_until_replicating()
+        self.wait("Redis's replica", lambda: self.redis.wait_until_replicating() or True)
 
     def wait(self, what, condition):
         deadline = time.monotonic() + _PATIENCE_SECONDS

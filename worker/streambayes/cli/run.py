@@ -29,6 +29,7 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
     from streambayes.kafka import open_cluster, open_stream
     from streambayes.settings import resolve
     from streambayes.store import Writer
+    from streambayes.warm_up import warm_up
     from streambayes.worker.loop import Worker
     from streambayes.worker.vitals import Vitals
 
@@ -52,5 +53,8 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
 
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, on_signal)
+        logging.disable()  # it prunes a model of its own
+        warm_up()  # before joining: the whole group would wait for a first compilation
+        logging.disable(logging.NOTSET)
         collect_seldom()
         worker.run(until_idle)

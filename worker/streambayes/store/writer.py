@@ -131,7 +131,8 @@ class Writer(Reader):
                     self.client.unlink(self.prefix + staged)
                 if reply == "remembered":
                     raise IdConflict("another worker met one of the same ids")
-                raise Stale("Redis lost data" if reply == "lost" else "another process changed the model")
+                is_lost = reply == "lost" and checks["token"]  # a copy of no model has seen nothing to lose
+                raise Stale("Redis lost data" if is_lost else "another process changed the model")
 
     def _run(self, script: str, names: list[str], arguments: list[Any]) -> Any:
         with self.errors():
