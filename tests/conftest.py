@@ -28,13 +28,7 @@ def pytest_xdist_setupnodes(config):
     config.add_cleanup(servers.close)
     os.environ[KAFKA_VARIABLE] = servers.enter_context(shared_kafka())
     os.environ[REDIS_VARIABLE] = servers.enter_context(shared_redis())
-    compile_kernels()
-
-
-def compile_kernels():
-    events = b'{"text": "a b", "label": "x"}\n{"text": "b c", "label": "y"}\n{"text": "a b"}\n'
-    # If this fails, the tests of `pipe` say why.
-    subprocess.run([sys.executable, "-m", "streambayes", "pipe"], input=events, capture_output=True)
+    subprocess.run([sys.executable, "-m", "streambayes.warm_up"], check=True)
 
 
 @pytest.fixture(scope="session")

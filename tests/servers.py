@@ -21,7 +21,7 @@ from kafka.admin import (
     ResourcePattern,
     ResourceType,
 )
-from redis import Redis, ResponseError
+from redis import Redis, RedisError, ResponseError
 
 from streambayes.local import LocalKafka, LocalRedis
 from streambayes.local.ports import HOST, free_port
@@ -172,7 +172,9 @@ class RedisSentinel:
         self.wait_until_replicating()
 
     def wait_until_replicating(self):
-        wait_until(lambda: command(self.replica, "INFO", "replication").get("master_link_status") == "up")
+        wait_until(
+            lambda: command(self.replica, "INFO", "replication").get("master_link_status") == "up", despite=RedisError
+        )
 
 
 @contextmanager

@@ -27,10 +27,13 @@ def published(*ids, probabilities=(("a", 0.75), ("b", 0.25))):
 
 
 def test_the_worker_and_a_peer_race_on_real_servers(kafka, redis_url):
-    plan = Plan(only=["streambayes-confluent", "vw"], workloads=["sms-90"], events=3000, cap=60)
+    plan = Plan(only=["streambayes-confluent", "sklearn"], workloads=["sms-90"], events=3000, cap=60)
     [table] = throughput.measure(Servers(kafka, redis_url), plan)
     assert table.failures == []
-    assert [(run["contestant"], run["taken"]) for run in table.runs] == [("streambayes-confluent", 3000), ("vw", 3000)]
+    assert [(run["contestant"], run["taken"]) for run in table.runs] == [
+        ("streambayes-confluent", 3000),
+        ("sklearn", 3000),
+    ]
     assert all(run["accuracy"] > 0.8 for run in table.runs)
     assert "| streambayes, confluent-kafka |" in table.markdown()
 

@@ -75,7 +75,11 @@ def race(
     for course, job, timing in zip(courses, jobs[1:], timings[1:], strict=True):
         owed = {number: label for number, label in course.withheld.items() if number < timing.taken}
         accuracy = check(servers.read(job.output), owed, len(job.classes))
-        if name.startswith("streambayes") and servers.totals(job.output).get("labels", 0) != timing.taken - len(owed):
+        totals = servers.totals(job.output)  # a labeled text with no words is a dead letter
+        if (
+            totals.get("labels", 0) + totals.get("dead_letters", 0) != timing.taken - len(owed)
+            and "streambayes" in name
+        ):
             raise StreambayesError(f"Redis lacks labels of {course.workload}")
         facts = {"contestant": name, "workload": str(course.workload), "accuracy": accuracy}
         runs.append(facts | msgspec.structs.asdict(timing) | {"rate": timing.events / timing.seconds})

@@ -1,4 +1,6 @@
 import json
+import os
+import resource
 import subprocess
 import sys
 
@@ -29,3 +31,25 @@ def test_stdin_is_answered_before_it_ends():
         print(LEARNED + '{"text": "login"}', file=process.stdin, flush=True)
         assert json.loads(process.stdout.readline())["label"] == "tech"
     assert process.returncode == 0
+
+
+def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
+    too_much = [
+        '{"text": "' + "a " * 50_000_000 + '"}',
+        '{"a":' * 100_000 + "1" + "}" * 100_000,
+        json.dumps({f"k{n}": 1 for n in range(60_000)}),
+        json.dumps({"vector": [1] * 300_000}),
+        json.dumps({"grid": [{f"k{n}": [1] * 500} for n in range(500)]}),
+    ]
+    classes = [json.dumps({"f": "x", "label": n}) for n in range(999)]  # one too many, after the tickets' two
+    (tmp_path / "in.jsonl").write_text(LEARNED + "\n".join([*too_much, *classes, '{"text": "refund"}']))
+    done = subprocess.run(
+        [*PIPE, tmp_path / "in.jsonl"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread reserves memory
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (600 << 20,) * 2),
+    )
+    causes = ["1 MiB", "levels", "2,000 fields", "2,000 fields", "2,000 fields", "limit of 1,000"]
+    assert [cause in line for cause, line in zip(causes, done.stderr.splitlines(), strict=True)] == [True] * 6
+    assert json.loads(done.stdout)["learned"] == 1001

@@ -1,5 +1,7 @@
 """Compiles all of a worker's kernels into numba's cache, as an image build does: python -m streambayes.warm_up"""
 
+import logging
+
 from streambayes.core.absorbing import load
 from streambayes.core.draining import dump
 from streambayes.core.standalone import Standalone
@@ -17,4 +19,5 @@ def warm_up() -> None:
 
 
 if __name__ == "__main__":
+    logging.disable()  # the pruning is on purpose
     warm_up()

@@ -87,16 +87,13 @@ class Classifier:
 
     def _parts(self, batch: Batch) -> list[Batch]:
         """Each stays in the CPU's caches, and adds a bounded amount to the model."""
-        bounds = [0]
-        while bounds[-1] < len(batch.values):
-            bounds.append(self.bite(batch.values, bounds[-1], len(batch.values)))
+        values, bounds = batch.values, [0]
+        while (start := bounds[-1]) < len(values):
+            end = min(start + _MOST_RECORDS, len(values))
+            while end - start > 1 and _size(values[start:end]) > _MOST_BYTES:
+                end = (start + end) // 2
+            bounds.append(end)
         return [batch.part(start, end) for start, end in pairwise(bounds)]
-
-    def bite(self, values: Sequence[Value], start: int, end: int) -> int:
-        end = min(end, start + _MOST_RECORDS)
-        while end - start > 1 and _size(values[start:end]) > _MOST_BYTES:
-            end = (start + end) // 2
-        return end
 
     def _read_ahead(self, parts: list[Batch]) -> Iterator[tuple[Batch, Events]]:
         """Reading needs the interpreter and the kernels don't, so the next part is read while they run."""

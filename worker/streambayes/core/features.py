@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from streambayes.core.fields import Field
-from streambayes.core.names import FIELD_PAIR, escape, shorten
+from streambayes.core.names import FIELD_PAIR, LONGEST, escape, shorten
 from streambayes.core.values import Rule, fold
 from streambayes.errors import BadEvent
 from streambayes.settings import Fields
@@ -76,9 +76,9 @@ class Featurizer:
         check_level(level)
         columns = []
         for key, values in zip(objects[0], zip(*map(dict.values, objects), strict=True), strict=True):
-            path, types = prefix + key, set(map(type, values))
+            path, types = _path(prefix, key), set(map(type, values))
             if types == {dict}:
-                columns.append(self._by_shape(values, shorten(path) + ".", level + 1))
+                columns.append(self._by_shape(values, path + ".", level + 1))
             elif dict in types or list in types:
                 columns.append([self._walked([(path, value)], "", level) for value in values])
             else:
@@ -97,9 +97,9 @@ class Featurizer:
     ) -> None:
         check_level(level)
         for key, value in items:
-            path = f"{prefix}{key}"
+            path = _path(prefix, key)
             if type(value) is dict:
-                self._walk(value.items(), shorten(path) + ".", level + 1, parts, paths)
+                self._walk(value.items(), path + ".", level + 1, parts, paths)
                 continue
             field = self._fields.get(path) or self._field(path)
             if type(value) is not list:
@@ -107,7 +107,7 @@ class Featurizer:
                     parts.append(features)
                     paths.add(path)
             elif field.is_positional or all(type(item) in (int, float) or item is None for item in value):
-                self._walk(enumerate(value), shorten(path) + ".", level + 1, parts, paths)
+                self._walk(enumerate(value), path + ".", level + 1, parts, paths)
             else:
                 self._walk(((path, item) for item in value), "", level + 1, parts, paths)
             if len(paths) > MOST_FIELDS:
@@ -117,9 +117,7 @@ class Featurizer:
         if (field := self._fields.get(path)) is None:
             if len(self._fields) >= _MOST_CACHED_FIELDS:
                 self._fields.clear()
-            field = Field(rule_for(path, self._settings), matches(path, self._settings.positional))
-            if path == shorten(path):
-                self._fields[path] = field
+            field = self._fields[path] = Field(rule_for(path, self._settings), matches(path, self._settings.positional))
         return field
 
     def _spend(self, values: int) -> None:
@@ -131,6 +129,11 @@ class Featurizer:
             if sum(sizes.values()) > _MOST_CACHED_VALUES:
                 for path in sorted(sizes, key=sizes.__getitem__)[-len(sizes) // 2 :]:
                     del self._fields[path]
+
+
+def _path(prefix: str, key: object) -> str:
+    path = f"{prefix}{key}"
+    return path if len(path) <= LONGEST else shorten(path)
 
 
 def check_level(level: int) -> None:

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from urllib.parse import unquote
 
 LONGEST = 200
-"""Characters in a field, value, id or class. It bounds the memory of one count."""
+"""Bytes in a field, word, value or id, and characters in a class. It bounds the memory of one count."""
 
 PRIOR = "#prior"
 BIAS = "#bias="
@@ -29,10 +29,18 @@ def unescape(name: str) -> str:
 
 
 def shorten(text: str) -> str:
-    """Overlong texts end in a digest, so that they still stay apart."""
-    if len(text) <= LONGEST:
+    """A text that would be too long once escaped is cut. It then ends in a digest, so that such texts stay apart."""
+    if len(text) <= LONGEST // 6 or (len(text) <= LONGEST and _size(text) <= LONGEST):
         return text
-    return f"{text[: LONGEST - 17]}~{blake2b(text.encode(errors='replace'), digest_size=8).hexdigest()}"
+    start = text[: LONGEST - 17]
+    while (excess := _size(start) - (LONGEST - 17)) > 0:
+        start = start[: -1 - excess // 6]
+    return f"{start}~{blake2b(text.encode(errors='replace'), digest_size=8).hexdigest()}"
+
+
+def _size(text: str) -> int:
+    """A character takes at most six bytes."""
+    return len(escape(text).encode(errors="replace"))
 
 
 def bag_of(name: str) -> str:

@@ -5,18 +5,20 @@ Chance is drawn from the names, so that every copy of a model would do the same.
 
 import logging
 from collections import Counter
+from itertools import compress
 from zlib import crc32
 
 import numpy as np
 
 from streambayes.core.absorbing import absorb, absorb_progress, absorb_weights
 from streambayes.core.counting import count_classes, count_values
-from streambayes.core.draining import drain, pieces
+from streambayes.core.draining import pieces
 from streambayes.core.jit import Array
 from streambayes.core.model import Model
-from streambayes.core.names import FIELD_PAIR, PRIOR
+from streambayes.core.names import FIELD_PAIR
 from streambayes.core.nametable import digest_names
 from streambayes.core.snapshot import Snapshot
+from streambayes.core.tables import PRIOR_BAG
 from streambayes.core.walk import MOST_LIVE_FIELDS
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,7 @@ _KEPT_SHARE = 2 / 3  # of a limit, so that pruning is seldom
 
 
 def keep_up(model: Model) -> Snapshot:
-    """Does whatever is due, and returns it with the model's other unwritten changes."""
+    """Does whatever is due. Returns what Redis needs to know of it besides the counts, which `drain` gives."""
     state, progress = model.state, {}
     if state["labels"] >= state["halving_at"]:
         halvings = int(model.progress.get("halvings") or 0) + 1
@@ -37,12 +39,11 @@ def keep_up(model: Model) -> Snapshot:
     if state["live_counts"] > state["most_counts"]:
         _drop_rare_values(model)
 
-    change = drain(model)
-    if progress or is_too_large:
-        change.progress |= progress | {"upkeeps": str(int(model.progress.get("upkeeps") or 0) + 1)}
-        absorb_progress(model, change.progress)
-        change.weights |= _reset_idle_weights(model)
-    return change
+    if not (progress or is_too_large):
+        return Snapshot()
+    progress["upkeeps"] = str(int(model.progress.get("upkeeps") or 0) + 1)
+    absorb_progress(model, progress)
+    return Snapshot(progress=progress, weights=_reset_idle_weights(model))
 
 
 def is_sparse(model: Model) -> bool:
@@ -127,9 +128,10 @@ def _drop(model: Model, values: Array) -> None:
 
 def _reset_idle_weights(model: Model) -> dict[str, str]:
     values, bags = model.tables.values, model.tables.bags
-    names = model.vocabulary.names(np.flatnonzero((values["total"] == 0) & (values["squares"] > 0)))
-    is_idle = ((bags["distinct"] == 0) & (bags["squares"] > 0)).tolist()
-    idle = dict.fromkeys(names + [name for name, bag in model.bags.items() if is_idle[bag] and name != PRIOR], "")
+    idle_values = np.flatnonzero((values["total"] == 0) & (values["squares"] > 0))
+    is_idle = (bags["distinct"] == 0) & (bags["squares"] > 0)
+    is_idle[PRIOR_BAG] = values["is_stepped"][idle_values] = bags["is_stepped"][is_idle] = False
+    idle = dict.fromkeys([*model.vocabulary.names(idle_values), *compress(model.bags, is_idle.tolist())], "")
     absorb_weights(model, idle)
     return idle
 

@@ -15,7 +15,7 @@ from streambayes.core.values import UNSPACED_SCRIPTS
 _BETWEEN_WORDS, _IN_WORD, _OWN_WORD = range(3)
 _TAB, _SPACE, _EQUALS = b"\t ="
 _PAIR = np.frombuffer(f"{WORD_PAIR}=".encode() + PADDING, np.uint8)
-_LONGEST_NAME = 32 * LONGEST  # bytes, were every character of two fields and two values escaped
+_LONGEST_NAME = 32 * LONGEST  # bytes; more than an import lets in
 _EVERY_BYTE = 0x0101010101010101
 
 
@@ -121,12 +121,12 @@ def _add_words(
         if role == _BETWEEN_WORDS:
             at = after
             continue
-        last, length = after, 1
+        last = after
         while role == _IN_WORD:
             role, following = _character(text, after, roles)
             if role == _IN_WORD:
-                after, length = following, length + 1
-                last = after if length <= LONGEST else last
+                after = following
+                last = after if after - at <= LONGEST else last
         count = _append(values, count, find(table, word, 0, copy(text, at, last, word, word_at), add))
         if pair_end and count != FULL:
             count = _append(values, count, find(table, pair, 0, copy(text, at, last, pair, pair_end), add))

@@ -55,7 +55,9 @@ class Replica:
     def prepare(self, positions: Collection[Position], with_upkeep: bool) -> tuple[Snapshot, Snapshot, dict[str, int]]:
         """The arguments of `exchange`: all that was learned since the last time, and what Redis must still have."""
         model, memory = self.classifier.model, self.classifier.memory
-        change = keep_up(model) if with_upkeep else drain(model)
+        upkeep = keep_up(model) if with_upkeep else Snapshot()
+        change = drain(model)
+        change.update(upkeep)
         guards = ["generation", *change.progress.keys() & {"upkeeps"}]
         expected = Snapshot(progress={name: self.shared.progress.get(name, "") for name in guards})
         for position in positions:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
 
-from streambayes.core.classifier import Outcome
+from streambayes.core.classifier import Batch, Outcome
 from streambayes.core.upkeep import compacted, is_sparse
 from streambayes.kafka.protocol import Records
 from streambayes.worker.committer import Committer
@@ -45,25 +45,15 @@ class Shift:
     def take(self, records: Records) -> None:
         """Learns only from `learned` on, and publishes only from `published` on."""
         position, offsets = self._by_partition[records.partition], records.offsets
-        batch, start = self._intake.batch(records, self._replica.settings), 0
         if offsets:
             self._advance(position, offsets[0], 0)
             self._oldest_ms = min(self._oldest_ms or records.timestamps[0], records.timestamps[0])
-        while start < len(offsets):
-            classifier = self._replica.classifier
-            learn, publish = offsets[start] >= position.learned, offsets[start] >= position.published
-            end = len(offsets) if learn and publish else bisect_left(offsets, max(position.learned, position.published))
-            outcome = classifier.process(batch.part(start, classifier.bite(batch.values, start, end)), learn, publish)
-            if publish:
-                self._outbox.add(records, start, outcome)
-                self._counts += outcome.counts
-            if learn:
-                self._watch.see(outcome, classifier)
-                position.mark.clock = records.timestamps[start + outcome.taken - 1]
-            start += outcome.taken
-            next_offset = offsets[start] if start < len(offsets) else records.next_offset
-            self._advance(position, next_offset, outcome.taken if learn else 0)
-            self._keep_within_bounds(outcome)
+            batch = self._intake.batch(records, self._replica.settings)
+            level = bisect_left(offsets, max(position.learned, position.published))
+            if level:
+                is_replay = position.learned < position.published
+                self._process(records, 0, batch.part(0, level), learn=is_replay, publish=not is_replay)
+            self._process(records, level, batch.part(level, len(offsets)), learn=True, publish=True)
         self._advance(position, records.next_offset, 0)
 
     def publish(self) -> None:
@@ -82,6 +72,21 @@ class Shift:
         if is_sparse(self._replica.classifier.model):
             self.settle()
             self._replica.classifier.model = compacted(self._replica.classifier.model)
+
+    def _process(self, records: Records, start: int, batch: Batch, learn: bool, publish: bool) -> None:
+        """The batch is the records from `start` on, or the first of those."""
+        position, offsets, classifier = self._by_partition[records.partition], records.offsets, self._replica.classifier
+        for _, outcome in classifier.work_through(batch, learn, publish):
+            if publish:
+                self._outbox.add(records, start, outcome)
+                self._counts += outcome.counts
+            start += outcome.taken
+            if learn:
+                self._watch.see(outcome, classifier)
+                position.mark.clock = records.timestamps[start - 1]
+            next_offset = offsets[start] if start < len(offsets) else records.next_offset
+            self._advance(position, next_offset, outcome.taken if learn else 0)
+            self._keep_within_bounds(outcome)
 
     def _catch_up(self) -> None:
         self._committer.await_saved(self.positions)
