@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -27,7 +26,8 @@ from streambayes.core.walk import CLASSIFY, LEARN
 from streambayes.settings import Settings
 
 MOST_CLASSES = 1000
-_MOST_RECORDS = 1700
+_MOST_RECORDS = 2000
+_READ_AT_ONCE = 250  # as Python objects, more events than this would not stay in the CPU's cache
 _MOST_BYTES = 1 << 20
 
 
@@ -79,7 +79,8 @@ class Classifier:
 
         A replay learns without publishing. A rewound group publishes without learning.
         """
-        for part, events in self._read_ahead(self._parts(batch)):
+        for part in self._parts(batch):
+            events = self._read(part)
             while (outcome := self.process(part, learn, publish, events)).taken < len(part.values):
                 yield part, outcome
                 part, events = part.part(outcome.taken, len(part.values)), events.after(outcome.taken)
@@ -95,22 +96,13 @@ class Classifier:
             bounds.append(end)
         return [batch.part(start, end) for start, end in pairwise(bounds)]
 
-    def _read_ahead(self, parts: list[Batch]) -> Iterator[tuple[Batch, Events]]:
-        """Reading needs the interpreter and the kernels don't, so the next part is read while they run."""
-        if len(parts) < 2:
-            yield from zip(parts, map(self._read, parts), strict=True)
-            return
-        with ThreadPoolExecutor(1, "read") as thread:
-            events = self._read(parts[0])
-            for part, following in pairwise(parts):
-                coming = thread.submit(self._read, following)
-                yield part, events
-                events = coming.result()
-        yield parts[-1], events
-
     def _read(self, part: Batch) -> Events:
         read = self.reader.read_labels if part.only_labels else self.reader.read
-        return read(decode_all(part.values), part.ids)
+        events = read(decode_all(part.values[:_READ_AT_ONCE]), part.ids and part.ids[:_READ_AT_ONCE])
+        for start in range(_READ_AT_ONCE, len(part.values), _READ_AT_ONCE):
+            span = slice(start, start + _READ_AT_ONCE)
+            events.extend(read(decode_all(part.values[span]), part.ids and part.ids[span]), start)
+        return events
 
     def process(self, batch: Batch, learn: bool = True, publish: bool = True, events: Events | None = None) -> Outcome:
         """Takes one part, or as much of it as comes before upkeep is due."""

@@ -40,6 +40,14 @@ class Events:
                 results.append(None)
         return results
 
+    def extend(self, later: "Events", start: int) -> None:
+        """Adds the events of the records from `start` on."""
+        self.places += map(start.__add__, later.places)
+        self.ids += later.ids
+        self.labels += later.labels
+        self.features += later.features
+        self.refused.update((start + place, reason) for place, reason in later.refused.items())
+
     def after(self, records: int) -> "Events":
         """Those past the batch's first records, with places counted from there."""
         first = bisect_left(self.places, records)

@@ -12,6 +12,8 @@ from zlib import crc32
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -69,6 +71,21 @@ def _put_eight_bytes(_: Any, text: Any, index: Any, number: Any) -> Any:
     return numba.void(text, numba.int64, numba.uint64), build
 
 
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        read, keep, data = (context.get_constant(numba.int32, flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[read.type] * 3])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, read, keep, data]
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), build
+
+
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
+"""Starts loading an element into the cache, so that the waits for many overlap. Any index is harmless."""
 eight_bytes: Callable[[Array, int], np.uint64] = intrinsic(_eight_bytes)
 """Reads bytes `index` to `index + 7` as one number, so every text ends in `PADDING`."""
 put_eight_bytes: Callable[[Array, int, np.uint64], None] = intrinsic(_put_eight_bytes)

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streambayes.core.jit import PADDING, Array, eight_bytes, enlarged, inline, kernel, put_eight_bytes, scramble
+from streambayes.core.jit import (
+    PADDING,
+    Array,
+    eight_bytes,
+    enlarged,
+    inline,
+    kernel,
+    prefetch,
+    put_eight_bytes,
+    scramble,
+)
 
 UNKNOWN = -1
 FULL = -2
@@ -52,8 +62,32 @@ def names_of(table: NameTable, numbers: Array) -> list[str]:
 @inline
 def find(table: NameTable, text: Array, start: int, end: int, add: bool) -> int:
     """The number of the name `text[start:end]`, or UNKNOWN, or FULL if it was to be added."""
-    length = end - start
-    tag = _digest(text, start, length, table.header[_SEED]) >> _HALF
+    return _find(table, text, start, end - start, _tag(table, text, start, end), add)
+
+
+@inline
+def find_all(table: NameTable, text: Array, bounds: Array, add: bool, found: Array) -> None:
+    """Finds the names between the bounds. A large table is mostly waited for, so all are asked for first."""
+    mask = len(table.slots) - 1
+    for index in range(len(bounds) - 1):
+        found[index] = _tag(table, text, bounds[index], bounds[index + 1])
+        prefetch(table.slots, found[index] & mask)
+    for tag in found[: len(bounds) - 1]:
+        number = max(np.int64(table.slots[tag & mask] & _LOW_HALF) - 1, 0)
+        prefetch(table.text, table.starts[number])
+    for index in range(len(bounds) - 1):
+        found[index] = _find(
+            table, text, bounds[index], bounds[index + 1] - bounds[index], np.uint64(found[index]), add
+        )
+
+
+@inline
+def _tag(table: NameTable, text: Array, start: int, end: int) -> np.uint64:
+    return _digest(text, start, end - start, table.header[_SEED]) >> _HALF
+
+
+@inline
+def _find(table: NameTable, text: Array, start: int, length: int, tag: np.uint64, add: bool) -> int:
     mask = len(table.slots) - 1
     slot = np.int64(tag) & mask
     while table.slots[slot]:
@@ -71,7 +105,7 @@ def find(table: NameTable, text: Array, start: int, end: int, add: bool) -> int:
     at = table.starts[number]
     if number + 1 >= len(table.starts) or at + length + 9 > len(table.text):
         return FULL
-    table.text[copy(text, start, end, table.text, at)] = NEWLINE
+    table.text[copy(text, start, start + length, table.text, at)] = NEWLINE
     table.starts[number + 1] = at + length + 1
     table.slots[slot] = tag << _HALF | np.uint64(number + 1)
     table.header[_COUNT] += 1

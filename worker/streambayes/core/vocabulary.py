@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cache
+from typing import NamedTuple
 from unicodedata import category
 
 import numpy as np
@@ -9,21 +10,30 @@ import numpy as np
 from streambayes.core import nametable
 from streambayes.core.jit import PADDING, Array, eight_bytes, inline, kernel, routine
 from streambayes.core.names import LONGEST, WORD_PAIR
-from streambayes.core.nametable import FULL, NEWLINE, NameTable, copy, find
+from streambayes.core.nametable import FULL, NEWLINE, NameTable, copy, find, find_all
 from streambayes.core.values import UNSPACED_SCRIPTS
 
 _BETWEEN_WORDS, _IN_WORD, _OWN_WORD = range(3)
 _TAB, _SPACE, _EQUALS = b"\t ="
 _PAIR = np.frombuffer(f"{WORD_PAIR}=".encode() + PADDING, np.uint8)
 _LONGEST_NAME = 32 * LONGEST  # bytes; more than an import lets in
+_QUEUED = 40
 _EVERY_BYTE = 0x0101010101010101
+
+
+class _Queue(NamedTuple):
+    """The names of words and pairs, spelled out and waiting to be looked up together."""
+
+    names: Array
+    bounds: Array
+    found: Array
 
 
 class Vocabulary:
     def __init__(self) -> None:
         self.table = nametable.new_table()
         self._bags = nametable.new_table()
-        self._names = np.zeros((2, _LONGEST_NAME), np.uint8)  # where a word's name and a pair's are put together
+        self._queue = _Queue(np.empty((_QUEUED + 2) * _LONGEST_NAME, np.uint8), *np.zeros((2, _QUEUED + 3), np.int64))
 
     def __len__(self) -> int:
         return nametable.size(self.table)
@@ -35,7 +45,7 @@ class Vocabulary:
         values, bounds = np.empty(len(text), np.uint32), np.zeros(len(features) + 1, np.int64)
         done = at = 0
         while True:
-            done, at = _encode(self.table, text, at, done, adds, roles, self._names, values, bounds)
+            done, at = _encode(self.table, text, at, done, adds, roles, self._queue, values, bounds)
             if done == len(features):
                 return values, bounds
             self.table = nametable.roomier(self.table, _LONGEST_NAME)
@@ -86,7 +96,7 @@ def _encode(
     done: int,
     adds: Array,
     roles: Array,
-    names: Array,
+    queue: _Queue,
     values: Array,
     bounds: Array,
 ) -> tuple[int, int]:
@@ -96,7 +106,7 @@ def _encode(
         while text[start] != NEWLINE:
             end = _line_end(text, start)
             if text[start] == _TAB:
-                count = _add_words(table, text, start + 1, end, adds[event], roles, names[0], names[1], values, count)
+                count = _add_words(table, text, start + 1, end, adds[event], roles, queue, values, count)
             else:
                 count = _append(values, count, find(table, text, start, end, adds[event]))
             if count == FULL:
@@ -109,30 +119,45 @@ def _encode(
 
 @routine
 def _add_words(
-    table: NameTable, text: Array, start: int, end: int, add: bool, roles: Array, word: Array, pair: Array,
-    values: Array, count: int,
-) -> int:  # fmt: skip
-    equals = _equals_sign(text, start)
-    word_at = copy(text, start, equals + 1, word, 0)
-    pair_at = copy(_PAIR, 0, len(_PAIR) - 8, pair, copy(text, start, equals, pair, 0))
-    pair_end, at = 0, equals + 1
-    while at < end and count != FULL:
+    table: NameTable,
+    text: Array,
+    start: int,
+    end: int,
+    add: bool,
+    roles: Array,
+    queue: _Queue,
+    values: Array,
+    count: int,
+) -> int:
+    equals, names = _equals_sign(text, start), queue.names
+    at, queued, previous, previous_end = equals + 1, 0, 0, 0
+    while at < end:
         role, after = _character(text, at, roles)
-        if role == _BETWEEN_WORDS:
-            at = after
-            continue
-        last = after
-        while role == _IN_WORD:
-            role, following = _character(text, after, roles)
-            if role == _IN_WORD:
-                after = following
-                last = after if after - at <= LONGEST else last
-        count = _append(values, count, find(table, word, 0, copy(text, at, last, word, word_at), add))
-        if pair_end and count != FULL:
-            count = _append(values, count, find(table, pair, 0, copy(text, at, last, pair, pair_end), add))
-        pair_end = copy(text, at, last, pair, pair_at) + 1
-        pair[pair_end - 1] = _SPACE
+        if role != _BETWEEN_WORDS:
+            last = after
+            while role == _IN_WORD:
+                role, following = _character(text, after, roles)
+                if role == _IN_WORD:
+                    after = following
+                    last = after if after - at <= LONGEST else last
+            to = copy(text, at, last, names, copy(text, start, equals + 1, names, queue.bounds[queued]))
+            queued += 1
+            queue.bounds[queued] = to
+            if previous:
+                to = copy(_PAIR, 0, len(_PAIR) - 8, names, copy(text, start, equals, names, to))
+                to = copy(text, previous, previous_end, names, to)
+                names[to] = _SPACE
+                queued += 1
+                queue.bounds[queued] = copy(text, at, last, names, to + 1)
+            previous, previous_end = at, last
         at = after
+        if queued >= _QUEUED or at >= end:
+            find_all(table, names, queue.bounds[: queued + 1], add, queue.found)
+            for value in queue.found[:queued]:
+                count = _append(values, count, value)
+                if count == FULL:
+                    return FULL
+            queued = 0
     return count
 
 

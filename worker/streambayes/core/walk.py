@@ -1,7 +1,7 @@
 """The kernel that goes through a batch in order, so that each verdict reflects exactly the labels before it."""
 
 from streambayes.core.counting import count_event, has_room
-from streambayes.core.jit import Array, inline, kernel
+from streambayes.core.jit import Array, inline, kernel, prefetch
 from streambayes.core.judging import judge
 from streambayes.core.tables import RESERVOIR_VALUES, Tables
 from streambayes.core.weighting import learn_weights
@@ -19,6 +19,7 @@ def walk(
     for row in range(start, len(actions)):
         first, last, action, label = bounds[row], bounds[row + 1], actions[row], labels[row]
         event, verdict = values[first:last], verdicts[row]
+        _look_ahead(t, values, bounds, row)
         if action != CLASSIFY and not has_room(t, len(event) + RESERVOIR_VALUES):
             return row, False
         if action != UNLEARN:
@@ -33,6 +34,15 @@ def walk(
         if action == LEARN and _is_due(t):
             return row + 1, True
     return len(actions), False
+
+
+@inline
+def _look_ahead(t: Tables, values: Array, bounds: Array, row: int) -> None:
+    if row + 3 < len(bounds):
+        for value in values[bounds[row + 1] : bounds[row + 2]]:
+            prefetch(t.cells, t.values[value].first)
+        for value in values[bounds[row + 2] : bounds[row + 3]]:
+            prefetch(t.values, value)
 
 
 @inline
