@@ -55,7 +55,8 @@ def evaluate(_servers: Servers, workloads: list[Workload], events: int, cap: flo
         for count in SMALL, events:
             with _file(replace(workload, percent=100).values(count)) as path:
                 took, output = _timed(path, "evaluate", path, "--json")
-            _expect(msgspec.json.decode(output)["events"], count, "evaluate")
+            report = msgspec.json.decode(output)
+            _expect(report["events"] + report["file"]["bad"], count, "evaluate")  # a text may have no words
             seconds.append(took)
         river, work = progressive_validation_rate(workload, events, cap), seconds[1] - seconds[0]
         beside = {"River, events a second": river, "times River": events / seconds[1] / river}
