@@ -284,6 +284,4 @@ def test_a_missing_extra_is_named():
         "import sys; sys.modules['confluent_kafka'] = None\n"
         "from streambayes.kafka.registry import Registry; Registry({'url': 'http://a'})"
     )
-    assert (
-        "streambayes[registry]" in subprocess.run([sys.executable, "-c", program], capture_output=True).stderr.decode()
-    )
+    assert ".[registry]" in subprocess.run([sys.executable, "-c", program], capture_output=True).stderr.decode()

@@ -53,3 +53,8 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
     causes = ["1 MiB", "levels", "2,000 fields", "2,000 fields", "2,000 fields", "limit of 1,000"]
     assert [cause in line for cause, line in zip(causes, done.stderr.splitlines(), strict=True)] == [True] * 6
     assert json.loads(done.stdout)["learned"] == 1001
+
+
+def test_a_wrong_label_field_is_pointed_out():
+    done = subprocess.run([*PIPE, "--label-field", "queue"], input=LEARNED, capture_output=True, text=True)
+    assert "No event had a label in 'queue'" in done.stderr

@@ -126,3 +126,14 @@ def test_damaged_bytes_never_crash_the_decoder():
     fed = Fed(damaged)
     assert sum(fed.snapshot.classes.values()) + len(fed.predictions) + len(fed.reasons) == len(damaged)
     assert min(len(fed.predictions), len(fed.reasons)) > 100
+
+
+def test_a_setting_in_the_wrong_letter_case_is_pointed_out(caplog):
+    event = {"Date": "x", "shop": "y", "label": "Fraud"}
+    Fed([event, event], thresholds={"fraud": 0.1}, fields={"ignore": ["date", "shop"]})
+    assert [record.args for record in caplog.records] == [("date", "Date"), ("fraud", "Fraud")]
+
+
+def test_a_long_field_name_is_cut_by_its_size_in_redis():
+    [name] = Fed([{"%😀" * 90: ["x"] * 3, "label": "a"}]).snapshot.counts["a"]
+    assert len(name.encode()) <= len("=x") + 200

@@ -64,3 +64,8 @@ def test_a_field_is_all_its_bags_but_no_pair_of_fields():
         "ab": [("l", b"\tab=x y\n")],
         "c#": [("l", b"c%23=z\n")],
     }
+
+
+def test_a_stream_with_no_labels_is_reported_once(warnings):
+    [message] = warnings([{"channel": "a", "queue": "tech"}] * 50, batch_size=3)
+    assert "is label_field right?" in message

@@ -59,4 +59,7 @@ assert "kafka" not in sys.modules
 open_cluster(Settings(kafka_client="confluent-kafka"))
 """
     stderr = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    assert 'SettingsError: confluent-kafka is not installed: run pip install "streambayes[confluent]"' in stderr
+    assert (
+        'SettingsError: confluent-kafka is not installed: in a clone of streambayes, run pip install ".[confluent]"'
+        in stderr
+    )

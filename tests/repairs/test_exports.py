@@ -136,6 +136,15 @@ def test_an_import_over_counts_asks_and_then_leaves_none_of_them(site):
     assert essence(site.snapshot()) == essence(read_export(FORMAT_1))
 
 
+def test_an_export_replaces_an_export_but_no_other_file(site, tmp_path):
+    site.command("import", FORMAT_1)
+    for _ in range(2):
+        site.command("export", tmp_path / "model.json.gz")
+    (data := tmp_path / "tickets.csv").write_text("id,text\n")
+    assert "is no export" in site.command("export", data, status=2).stderr
+    assert data.read_text() == "id,text\n"
+
+
 def test_a_missing_model_is_not_exported(site, tmp_path):
     assert "has no model" in site.command("export", tmp_path / "model.json", status=1).stderr
     assert not list(tmp_path.iterdir())

@@ -90,6 +90,15 @@ def test_a_recreated_topic_is_learned_from_its_start(trained, admin, create_topi
     assert (trained.classes(), trained.predicted_ids()) == ({"x": 4, "y": 1}, [1, 2])
 
 
+def test_partitions_that_a_recreated_topic_lacks_are_forgotten(trained):
+    with closing(Writer(trained.url, trained.model)) as writer:
+        writer.load()
+        name = f"{trained.topic}:1"
+        writer.write(Snapshot(offsets={name: "9"}, partitions={name: str(Mark(topic_id="earlier", origin=0))}))
+    trained.command("reset", "--keep-counts")
+    assert list(trained.hash("offsets")) == list(trained.hash("partitions")) == [f"{trained.topic}:0"]
+
+
 def test_a_truncated_topic_is_followed_from_its_new_end(trained, kafka):
     """An unclean leader election leaves both positions past the end. Here they are moved there instead."""
     from kafka import KafkaConsumer, OffsetAndMetadata

@@ -5,7 +5,11 @@ from dataclasses import replace
 import pytest
 
 from streambayes.errors import SettingsError
+from streambayes.kafka.protocol import Committed
+from streambayes.settings import resolve
 from streambayes.store import Writer, repair
+from streambayes.worker.agreement import warn_of_other_outputs
+from streambayes.worker.positions import Mark
 from tests.worker.job import step_until
 
 EVENTS = [{"plan": "a", "noise": "n", "queue": "x"}, {"plan": "b", "queue": "y"}]
@@ -63,3 +67,11 @@ def test_the_settings_that_a_repair_brings_win_though_they_are_older(job, redis_
     job.send([{"plan": "a"}])
     job.catch_up(worker)
     assert [each["reason"] for each in job.predictions()] == ["low_confidence"]
+
+
+def test_a_worker_with_another_output_topic_says_so(caplog):
+    offsets = [None, Committed(3, str(Mark(topic_id="t", origin=0, output="predictions")))]
+    warn_of_other_outputs(offsets, resolve({}))
+    assert not caplog.messages
+    warn_of_other_outputs(offsets, resolve({"output_topic": "other"}))
+    assert "went to predictions until now" in caplog.text

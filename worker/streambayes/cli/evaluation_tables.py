@@ -109,8 +109,8 @@ def _thresholds(report: Report, classes: list[ClassQuality], all_classes: bool) 
     title = "With --thresholds CLASS=X"
     if not all_classes:
         most = min(_MOST_WITH_THRESHOLDS, len(classes) - 1)
-        classes = sorted(classes, key=lambda each: (each.support < 20, each.recall or 0))[:most]
-        title += f", for the class{'es' if most > 1 else ''} most often missed"
+        classes = sorted(classes, key=lambda each: (each.support < 5, each.recall or 0))[:most]
+        title += f", for the class{'es' if most > 1 else ''} most often missed (--all-classes shows all)"
     rows = (
         ["" if place else each.name, *_cutoff(cutoff)]
         for each in classes

@@ -21,6 +21,7 @@ def pipe(file: str, from_redis: bool, from_export: str | None, given: dict[str, 
     \b
     Example:
       streambayes pipe tickets.csv --label-field queue
+      cat labeled.jsonl new.jsonl | streambayes pipe
     """
     from streambayes.cli.logs import set_up_logging
     from streambayes.cli.terminal import file_progress, note
@@ -58,4 +59,8 @@ def pipe(file: str, from_redis: bool, from_export: str | None, given: dict[str, 
             for line, reason in sorted(refused):
                 note(f"{name}, line {line}: {reason}")
                 any_refused = True
+    if not classifier.model.state["labels"] and classifier.tally.totals["predictions"]:
+        note(f"No event had a label in {settings.label_field!r}, so nothing was learned. Is --label-field right?")
+    elif not classifier.tally.totals["predictions"] and classifier.model.state["labels"]:
+        note("Every event had a label, so there was nothing to predict. `streambayes evaluate` tests labeled events.")
     sys.exit(int(any_refused))

@@ -25,6 +25,7 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
     import logging
 
     from streambayes.cli.logs import set_up_logging
+    from streambayes.cli.terminal import counted
     from streambayes.garbage import collect_seldom
     from streambayes.kafka import open_cluster, open_stream
     from streambayes.settings import resolve
@@ -58,3 +59,7 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
         logging.disable(logging.NOTSET)
         collect_seldom()
         worker.run(until_idle)
+    done = (
+        counted(vitals.counts[f"{name.replace(' ', '_')}s"], name) for name in ("label", "prediction", "dead letter")
+    )
+    logging.getLogger("streambayes").info("stopped after %s", ", ".join(done))

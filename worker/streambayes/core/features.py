@@ -1,9 +1,10 @@
 """Walks events' fields, and gathers their features."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from streambayes.core.fields import Field
@@ -11,6 +12,8 @@ from streambayes.core.names import FIELD_PAIR, LONGEST, escape, shorten
 from streambayes.core.values import Rule, fold
 from streambayes.errors import BadEvent
 from streambayes.settings import Fields
+
+log = logging.getLogger(__name__)
 
 MOST_LEVELS = 32
 MOST_FIELDS = 2000
@@ -41,6 +44,8 @@ class Featurizer:
         self._settings = settings
         self._fields: dict[str, Field] = {}
         self._unchecked = 0
+        lists = settings.include, settings.ignore, settings.text, settings.category, settings.number
+        self._unmatched = set(chain(*lists, settings.positional, settings.digits))
 
     def features(self, event: dict[str, Any]) -> bytes:
         features = self._walked(event.items(), "", 1)
@@ -117,8 +122,15 @@ class Featurizer:
         if (field := self._fields.get(path)) is None:
             if len(self._fields) >= _MOST_CACHED_FIELDS:
                 self._fields.clear()
+            self._warn_of_near_names(path)
             field = self._fields[path] = Field(rule_for(path, self._settings), matches(path, self._settings.positional))
         return field
+
+    def _warn_of_near_names(self, path: str) -> None:
+        for pattern in [each for each in self._unmatched if matches(path.casefold(), [each.casefold()])]:
+            self._unmatched.discard(pattern)
+            if not matches(path, [pattern]):
+                log.warning("%r in [fields] does not name the field %r: letter case counts", pattern, path)
 
     def _spend(self, values: int) -> None:
         """Keeps the caches bounded. The larger half goes, which is mostly fields of ids."""

@@ -73,6 +73,9 @@ class Model:
             return self.class_numbers[name]
         if twin := next((other for other in self.classes if other.casefold() == name.casefold()), None):
             log.warning("classes %r and %r differ only in letter case; `streambayes merge` joins them", twin, name)
+        for other in self.settings.thresholds if name not in self.settings.thresholds else ():
+            if other.casefold() == name.casefold():
+                log.warning("the threshold for %r does not apply to the class %r: letter case counts", other, name)
         number = self.class_numbers[name] = len(self.classes)
         self.classes.append(name)
         count = self.state["classes"] = len(self.classes)

@@ -112,6 +112,8 @@ class Evaluation:
             raise StreambayesError(f"{file.name} has no usable labeled event; line {first.line}: {first.reason}")
         if not file.unlabeled:
             raise StreambayesError(f"{file.name} has no events")
+        if self._classifier.model.state["labels"]:
+            raise StreambayesError(f"{file.name} has no labels to test against; `streambayes pipe` gives predictions")
         likely = " or ".join(f"--label-field {field!r}" for field in likely_label_fields(sample)[:3])
         remedy = f"Try {likely}" if likely else "Name its field with --label-field"
         raise StreambayesError(

@@ -14,7 +14,7 @@ from streambayes.errors import StreambayesError
 from streambayes.exports.document import chunks_of, snapshot_in
 from streambayes.files.text import read_text
 
-__all__ = ["read_export", "write_export"]
+__all__ = ["is_export", "read_export", "write_export"]
 
 
 def read_export(path: str | os.PathLike[str]) -> Snapshot:
@@ -28,6 +28,14 @@ def read_export(path: str | os.PathLike[str]) -> Snapshot:
     except StreambayesError as error:
         raise StreambayesError(f"{'stdin' if name == '-' else name}: {error}") from None
     return snapshot
+
+
+def is_export(path: str) -> bool:
+    """By its first lines, so a damaged one counts too."""
+    try:
+        return b'"streambayes_export"' in next(read_text(path, None), b"")[:200]
+    except StreambayesError:
+        return False
 
 
 def write_export(path: str | os.PathLike[str], snapshot: Snapshot) -> None:

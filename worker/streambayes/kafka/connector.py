@@ -65,7 +65,7 @@ def _library(name: str) -> Library:
         from streambayes.kafka import confluent
     except ModuleNotFoundError:
         raise SettingsError(
-            'confluent-kafka is not installed: run pip install "streambayes[confluent]", '
+            'confluent-kafka is not installed: in a clone of streambayes, run pip install ".[confluent]", '
             'or set kafka_client = "kafka-python"'
         ) from None
     return confluent

@@ -1,7 +1,7 @@
 """How a model's workers come to have the same settings, and keep them when Redis loses data."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import msgspec
@@ -15,6 +15,17 @@ from streambayes.worker.positions import Mark
 
 log = logging.getLogger(__name__)
 _MOST_NOTED_BYTES = 3500  # a broker takes 4,096 with each offset
+
+
+def warn_of_other_outputs(offsets: Iterable[Committed | None], settings: Settings) -> None:
+    notes = (Mark.parse(each.note) for each in offsets if each)
+    if others := {note.output for note in notes if note} - {"", settings.output_topic}:
+        log.warning(
+            "this model's predictions went to %s until now, and this worker's go to %s; "
+            "all of a model's workers need the same output_topic",
+            ", ".join(sorted(others)),
+            settings.output_topic,
+        )
 
 
 def agree_on_settings(
@@ -32,11 +43,15 @@ def agree_on_settings(
         meta = model.meta if is_repaired else max(model.meta, known.meta, key=_changed_at)
         own = {name: value for name, value in given.items() if name not in ModelSettings.__struct_fields__}
         settings = resolve(own, stored_in(meta))
+        for difference in differences(stored_in(known.meta), stored_in(meta)):
+            log.warning("another process changed a setting of the model: %s", difference)
     if stored_in(meta) != stored_in(model.meta):
         change = Snapshot(meta=meta, progress={"generation": meta["changed_at"]})
         store.write(change, Snapshot(progress={"generation": model.progress.get("generation", "")}))
         for difference in differences(stored_in(model.meta), stored_in(meta)):
-            log.info("changed a setting for all of the model's workers: %s", difference)
+            log.warning("changed a setting for all of the model's workers: %s", difference)
+            if difference.startswith(("label_field", "fields.root")) and model.offsets:
+                log.warning("that holds for new records; `streambayes reset` learns the earlier ones again")
         model.apply(change)
     return settings
 

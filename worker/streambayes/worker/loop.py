@@ -8,6 +8,7 @@ from streambayes.errors import RedisUnavailable, Stale, Unavailable
 from streambayes.kafka.protocol import Cluster, Stream
 from streambayes.settings import Layer
 from streambayes.store import IdConflict, Writer
+from streambayes.worker.agreement import warn_of_other_outputs
 from streambayes.worker.committer import Committer
 from streambayes.worker.intake import Intake
 from streambayes.worker.positions import locate, reached_by_all
@@ -99,6 +100,7 @@ class Worker:
         self._survey.look()
         if not claimed.keys() <= self._survey.extents.keys():
             raise Stale("an input topic was deleted")
+        warn_of_other_outputs(claimed.values(), self._replica.settings)
         model, extents = self._replica.shared, self._survey.extents
         positions = [locate(partition, extents[partition], claimed[partition], model) for partition in sorted(claimed)]
         shift = Shift(positions, self._replica, self._committer, self._intake, self._survey.open_outbox(), self._watch)
@@ -107,7 +109,8 @@ class Worker:
         self.vitals.is_working, self.vitals.has_redis, self.vitals.waiting_for = True, True, ""
         if not can_take_back:
             places = "; ".join(
-                f"{each.partition} learned {each.learned}, published {each.published}" for each in positions
+                f"{each.partition} learning from offset {each.learned}, publishing from {each.published}"
+                for each in positions
             )
             log.info("working on model %s: %s", self._replica.settings.model, places or "no partitions, standing by")
         return shift

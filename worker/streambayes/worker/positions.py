@@ -24,6 +24,7 @@ class Mark(msgspec.Struct, omit_defaults=True, kw_only=True):
     records: int | None = None  # read between the origin and this offset
     repair: str = ""  # in the group: the model's latest repair
     settings: dict[str, Any] = {}  # in the group: the stored settings that are not the defaults
+    output: str = ""  # in the group: the topic that the predictions went to
     clock: int = 0  # in Redis: the last learned record's timestamp
     published: int | None = None  # in Redis, after a reset: where to publish from should the group have no offset
     void: int | None = None  # in Redis, after a reset: a group offset that truncation left past the end
@@ -63,10 +64,12 @@ class Position:
         has_moved, self.published = offset > self.published, max(offset, self.published)
         return has_moved
 
-    def committed(self, repair: str, settings: dict[str, Any]) -> Committed:
+    def committed(self, repair: str, settings: dict[str, Any], output: str) -> Committed:
         mark = self.mark
         records = mark.records if self.learned == self.published else self.records_to_published
-        note = Mark(topic_id=mark.topic_id, origin=mark.origin, records=records, repair=repair, settings=settings)
+        note = Mark(
+            topic_id=mark.topic_id, origin=mark.origin, records=records, repair=repair, settings=settings, output=output
+        )
         return Committed(self.published, str(note))
 
 

@@ -37,7 +37,9 @@ class Replica:
         self._sweep_cursor = self._swept_at_total = 0
 
     def committed(self, position: Position) -> Committed:
-        return position.committed(max(self.shared.repairs, default=""), self._noted_settings)
+        return position.committed(
+            max(self.shared.repairs, default=""), self._noted_settings, self.settings.output_topic
+        )
 
     def load(self) -> None:
         """Drops this copy for the one in Redis."""

@@ -57,7 +57,12 @@ def survey(cluster: Cluster, group: str, topics: Collection[str], model: Snapsho
 def reset(model: Snapshot, places: list[Place], mode: Mode) -> Snapshot:
     after = Snapshot(meta=model.meta)
     if mode == "keep-counts":  # a topic that Kafka does not show now keeps its offsets, lest it be learned twice
-        after = replace(model, offsets=dict(model.offsets), partitions=dict(model.partitions))
+        shown = {place.partition.topic for place in places}
+        offsets, marks = (
+            {name: text for name, text in each.items() if name.rpartition(":")[0] not in shown}
+            for each in (model.offsets, model.partitions)
+        )
+        after = replace(model, offsets=offsets, partitions=marks)
     # In the log, a lost repair also makes this one the later, whatever the clock of a new Redis says.
     lost = {place.note.repair for place in places if place.note and place.note.repair}
     after.repairs = dict.fromkeys(lost, "a repair that Redis lost") | model.repairs

@@ -9,6 +9,7 @@ from streambayes.core.leaks import LEAST_UNLABELED, STRONG, columns_of, gone_fie
 from streambayes.core.sample import Sample
 
 log = logging.getLogger(__name__)
+_MANY_UNTRAINED = 5
 _MOST_PICKS_BETWEEN_REVIEWS = 2000
 _MOST_FIELDS_A_REVIEW = 20  # each takes a few milliseconds
 
@@ -18,6 +19,7 @@ class Watch:
         self._drift = DriftWatch()
         self._sample = Sample()
         self._review_at = (LEAST_UNLABELED, LEAST_UNLABELED)  # labeled and unlabeled picks
+        self._untrained = 0  # predictions made before any label
         self._reported: set[str] = set()
         self._weak: dict[str, int] = {}  # the labeled picks at which each was found so
 
@@ -30,6 +32,11 @@ class Watch:
         if outcome.events.only_labels:
             return
         asked = outcome.counts["predictions"]
+        if not classifier.model.state["labels"] and not classifier.memory:
+            if self._untrained < _MANY_UNTRAINED <= self._untrained + asked:
+                field = classifier.settings.label_field
+                log.warning("no event so far has a label in %r, so the model abstains; is label_field right?", field)
+            self._untrained += asked
         self._sample.add(outcome.events, bisect_left(outcome.events.places, outcome.taken) - asked, asked)
         labeled, unlabeled = self._sample.picked
         if labeled >= self._review_at[0] or unlabeled >= self._review_at[1]:

@@ -24,7 +24,7 @@ class Registry:
         try:
             from streambayes.kafka.registry.client import Schemas
         except ImportError:
-            raise SettingsError("schema_registry needs an extra: pip install 'streambayes[registry]'") from None
+            raise SettingsError("schema_registry needs an extra: in a clone, pip install '.[registry]'") from None
         self._schemas = Schemas(properties)
         self._decoder = lru_cache(_REMEMBERED)(self._load)
         self._failures: dict[tuple[bytes, str], tuple[float, str]] = {}
