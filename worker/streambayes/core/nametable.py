@@ -73,7 +73,7 @@ def find_all(table: NameTable, text: Array, bounds: Array, add: bool, found: Arr
         found[index] = _tag(table, text, bounds[index], bounds[index + 1])
         prefetch(table.slots, found[index] & mask)
     for tag in found[: len(bounds) - 1]:
-        number = max(np.int64(table.slots[tag & mask] & _LOW_HALF) - 1, 0)
+        number = max(int(np.int64(table.slots[tag & mask] & _LOW_HALF)) - 1, 0)
         prefetch(table.text, table.starts[number])
     for index in range(len(bounds) - 1):
         found[index] = _find(
