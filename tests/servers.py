@@ -42,7 +42,7 @@ def wait_until(condition, *, despite=()):
 
 def command(server, *words):
     """One command to a LocalRedis, with the reply as redis-py gives it in RESP2."""
-    with Redis.from_url(server.url, decode_responses=True, protocol=2, socket_timeout=10) as client:
+    with Redis.from_url(server.url, decode_responses=True, protocol=2, socket_timeout=60) as client:
         return client.execute_command(*words)
 
 

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from streambayes.core.absorbing import absorb, load, take_back
+from streambayes.core.compacting import compact
 from streambayes.core.draining import drain, dump
 from streambayes.core.snapshot import Snapshot
-from streambayes.core.upkeep import compacted
 from tests.core.feeding import Fed
 
 
@@ -88,11 +88,16 @@ def test_classifying_never_changes_the_model():
     assert (fed.snapshot, len(fed.classifier.model.vocabulary)) == (before, values)
 
 
-def test_a_compacted_model_is_the_same_model():
-    model = Fed(stream(3000), half_life=1000).classifier.model
-    smaller = compacted(model)
-    assert dump(smaller) == dump(model)
-    assert len(smaller.vocabulary) < len(model.vocabulary)
+@pytest.mark.parametrize("settings", [{"half_life": 1000}, {"max_counts": 3000, "fields": {"pairs": True}}], ids=str)
+def test_compacting_changes_no_result(settings):
+    events = [event | {f"key{number % 900}": "x"} for number, event in enumerate(stream(6000))]
+    whole, fed = Fed(events, **settings), Fed(events[:3000], **settings)
+    model, before, values = fed.classifier.model, fed.snapshot, len(fed.classifier.model.vocabulary)
+    compact(model)
+    assert (fed.snapshot.counts, fed.snapshot.reservoir) == (before.counts, before.reservoir)
+    assert len(model.vocabulary) < values
+    assert fed.feed(events[3000:]).predictions == whole.predictions
+    assert model.state["live_fields"] == whole.classifier.model.state["live_fields"]
 
 
 def test_totals_from_elsewhere_go_under_what_is_not_yet_written():

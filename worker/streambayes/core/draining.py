@@ -1,6 +1,6 @@
 """From a model in memory into snapshots."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import compress, pairwise
 
 import msgspec
@@ -11,7 +11,6 @@ from streambayes.core.model import Model
 from streambayes.core.names import BIAS, escape
 from streambayes.core.snapshot import Snapshot
 
-_PIECE = 100_000
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
@@ -28,20 +27,11 @@ def drain(model: Model) -> Snapshot:
     return change
 
 
-def pieces(model: Model) -> Iterator[Snapshot]:
-    """The whole model, written or not, a little at a time: as Python objects it would be several times its size."""
-    for first in range(0, len(model.vocabulary), _PIECE):
-        values = np.arange(first, min(first + _PIECE, len(model.vocabulary)), dtype=np.uint32)
-        yield _values(model, values, only_changes=False)
-    last = Snapshot(progress=dict(model.progress))
-    _add_the_rest(model, last, only_changes=False)
-    yield last
-
-
 def dump(model: Model) -> Snapshot:
-    whole = Snapshot()
-    for piece in pieces(model):
-        whole.update(piece)
+    """The whole model, written or not."""
+    whole = _values(model, np.arange(len(model.vocabulary), dtype=np.uint32), only_changes=False)
+    whole.progress = dict(model.progress)
+    _add_the_rest(model, whole, only_changes=False)
     return whole
 
 

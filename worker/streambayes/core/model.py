@@ -17,6 +17,7 @@ from streambayes.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 _NO_SHARES = np.zeros(0)
+_NAMES_AT_ONCE = 50_000
 
 
 class Verdicts(NamedTuple):
@@ -92,6 +93,30 @@ class Model:
         cells = np.empty(len(owners), np.int64)
         list_cells(self.tables, values, cells)
         return owners, cells
+
+    def keep_values(self, kept: Array) -> None:
+        """Numbers these values anew, in the same order, with their bags. The others must have no counts."""
+        old, self.vocabulary = self.vocabulary, Vocabulary()
+        for start in range(0, len(kept), _NAMES_AT_ONCE):
+            self.vocabulary.add(old.names(kept[start : start + _NAMES_AT_ONCE]))
+        del old
+        values = np.zeros(len(kept) * 3 // 2 + 1, tables.VALUE)  # its end takes no memory until it is used
+        self.tables.values.take(kept, out=values[: len(kept)], mode="clip")
+        values["bag"][: len(kept)], self._values = self.vocabulary.bags_from(0), len(kept)
+
+        t, names = self.tables, self.vocabulary.bag_names_from(0)
+        rows = [self.bags[name] for name in names]
+        bags, self.bags, self.fields = t.bags[rows], {name: bag for bag, name in enumerate(names)}, {}
+        bags["field"] = [self.fields.setdefault(field_of(name), len(self.fields)) for name in names]
+        is_live = (bags["distinct"] > 0) & ~bags["is_field_pair"]
+        self.tables = t._replace(
+            values=values,
+            changed_values=np.zeros(len(values), np.uint32),
+            bags=bags,
+            fields=np.bincount(bags["field"][is_live], minlength=len(bags)).astype(np.int32),
+            sums=t.sums[rows],
+            floors=t.floors[rows],
+        )
 
     def make_room(self) -> None:
         """Gives the vocabulary's new values and bags their rows."""

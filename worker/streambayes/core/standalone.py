@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from streambayes.core.absorbing import load
 from streambayes.core.classifier import Batch, Classifier, Outcome
+from streambayes.core.compacting import compact, is_sparse
 from streambayes.core.decoding import Value
 from streambayes.core.snapshot import Snapshot
-from streambayes.core.upkeep import compacted, is_sparse, keep_up
+from streambayes.core.upkeep import keep_up
 from streambayes.settings import Settings
 
 
@@ -29,7 +30,7 @@ class Standalone(Classifier):
             if outcome.is_upkeep_due:
                 keep_up(self.model)
             if is_sparse(self.model):
-                self.model = compacted(self.model)
+                compact(self.model)
         if self.memory and len(self.memory.changed) > self._sweep_at:
             self.memory.expire_unwritten(self._clock)
             self._sweep_at = 2 * len(self.memory.changed) + 1000

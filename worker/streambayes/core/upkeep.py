@@ -10,9 +10,8 @@ from zlib import crc32
 
 import numpy as np
 
-from streambayes.core.absorbing import absorb, absorb_progress, absorb_weights
+from streambayes.core.absorbing import absorb_progress, absorb_weights
 from streambayes.core.counting import count_classes, count_values
-from streambayes.core.draining import pieces
 from streambayes.core.jit import Array
 from streambayes.core.model import Model
 from streambayes.core.names import FIELD_PAIR
@@ -44,24 +43,6 @@ def keep_up(model: Model) -> Snapshot:
     progress["upkeeps"] = str(int(model.progress.get("upkeeps") or 0) + 1)
     absorb_progress(model, progress)
     return Snapshot(progress=progress, weights=_reset_idle_weights(model))
-
-
-def is_sparse(model: Model) -> bool:
-    """Whether much of the model's memory goes to values, cells or bags whose counts are gone."""
-    live, bags = model.state["live_counts"], len(model.bags)
-    if len(model.vocabulary) > 1.4 * live + 600_000 or model.state["cells"] > 5 * live + 1_000_000:
-        return True
-    return (
-        bags > MOST_LIVE_FIELDS and bags > 2 * int(np.count_nonzero(model.tables.bags["distinct"])) + MOST_LIVE_FIELDS
-    )
-
-
-def compacted(model: Model) -> Model:
-    """The same model in less memory. All of it counts as stored."""
-    fresh = Model(model.settings)
-    for piece in pieces(model):
-        absorb(fresh, piece)
-    return fresh
 
 
 def _halve(model: Model, seed: int) -> None:

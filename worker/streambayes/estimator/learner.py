@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from streambayes.core.absorbing import load
+from streambayes.core.compacting import compact, is_sparse
 from streambayes.core.draining import dump
 from streambayes.core.jit import Array
 from streambayes.core.model import Model
 from streambayes.core.snapshot import Snapshot
-from streambayes.core.upkeep import compacted, is_sparse, keep_up
+from streambayes.core.upkeep import keep_up
 from streambayes.core.walk import CLASSIFY, LEARN
 from streambayes.settings import ModelSettings
 
@@ -61,5 +62,5 @@ class Learner:
                 return verdicts.rows
             keep_up(self._model)
             if is_sparse(self._model):
-                self._model = compacted(self._model)
+                compact(self._model)
             labels, features = labels[len(verdicts.rows) :], features[len(verdicts.rows) :]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from streambayes.core.absorbing import absorb, load
+from streambayes.core.compacting import is_sparse
 from streambayes.core.explanation import Explanation, explain, explain_event
 from streambayes.core.snapshot import Snapshot
 from streambayes.core.stored_settings import stored_in
 from streambayes.core.summary import Summary
-from streambayes.core.upkeep import is_sparse
 from streambayes.settings import resolve
 
 _MOST_WAITING_COUNTS = 200_000

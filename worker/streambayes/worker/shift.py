@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from streambayes.core.classifier import Batch, Outcome
-from streambayes.core.upkeep import compacted, is_sparse
+from streambayes.core.compacting import compact, is_sparse
 from streambayes.kafka.protocol import Records
 from streambayes.worker.committer import Committer
 from streambayes.worker.intake import Intake
@@ -71,7 +71,7 @@ class Shift:
     def compact(self) -> None:
         if is_sparse(self._replica.classifier.model):
             self.settle()
-            self._replica.classifier.model = compacted(self._replica.classifier.model)
+            compact(self._replica.classifier.model)
 
     def _process(self, records: Records, start: int, batch: Batch, learn: bool, publish: bool) -> None:
         """The batch is the records from `start` on, or the first of those."""
