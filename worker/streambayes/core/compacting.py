@@ -50,7 +50,7 @@ def _pack_cells(model: Model, values: Array) -> None:
 
 def _sampled(model: Model) -> Array:
     """Which of the reservoir's places hold a value."""
-    return np.arange(RESERVOIR_VALUES) < model.tables.reservoir["size"][:, None]  # type: ignore[no-any-return]
+    return np.arange(RESERVOIR_VALUES) < model.tables.reservoir["size"][:, None]
 
 
 def _live_bags(model: Model) -> int:
