@@ -15,10 +15,10 @@ from playwright.sync_api import sync_playwright
 
 from streambayes.core import history
 from streambayes.core.classifier import Batch, Classifier
+from streambayes.core.draining import drain
 from streambayes.core.model import Model
 from streambayes.core.snapshot import Snapshot
 from streambayes.core.stored_settings import meta_of
-from streambayes.core.upkeep import keep_up
 from streambayes.settings import resolve
 from streambayes.store import Writer
 
@@ -54,7 +54,7 @@ class Teacher:
         values = [json.dumps(event).encode() for event in events]
         outcome = self.classifier.process(Batch("events", 0, range(len(values)), values, [1] * len(values)))
         self.classifier.tally.totals["drifts"] += drifts
-        change = keep_up(self.classifier.model)
+        change = drain(self.classifier.model)
         self.classifier.tally.drain_into(change)
         self.totals.update(change.totals)
         change.history = history.entries(self.totals, at or time.time())
