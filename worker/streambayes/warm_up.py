@@ -14,10 +14,13 @@ def warm_up() -> None:
     settings = resolve({"half_life": 1000, "max_counts": 1000, "evidence": 1})
     events = [b'{"text": "a w%d", "size": %d, "label": %d}' % (n, n, n % 2) for n in range(_EVENTS)]
     classifier = Standalone(settings)
-    list(classifier.feed("", range(_EVENTS + 1), [*events, b'{"text": "a"}']))
+    logging.disable()  # the pruning is on purpose
+    try:
+        list(classifier.feed("", range(_EVENTS + 1), [*events, b'{"text": "a"}']))
+    finally:
+        logging.disable(logging.NOTSET)
     load(settings, dump(classifier.model))
 
 
 if __name__ == "__main__":
-    logging.disable()  # the pruning is on purpose
     warm_up()

@@ -54,9 +54,7 @@ def run(until_idle: bool, given: dict[str, Any]) -> None:
 
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, on_signal)
-        logging.disable()  # it prunes a model of its own
         warm_up()  # before joining: the whole group would wait for a first compilation
-        logging.disable(logging.NOTSET)
         collect_seldom()
         worker.run(until_idle)
     done = (
