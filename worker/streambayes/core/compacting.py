@@ -14,8 +14,10 @@ def is_sparse(model: Model) -> bool:
     live, bags = model.state["live_counts"], len(model.bags)
     if len(model.vocabulary) > live + _SPARE_VALUES or model.state["cells"] > 5 * live + 1_000_000:
         return True
-    spare = bags - MOST_LIVE_FIELDS
-    return spare > 0 and (spare := spare - 2 * _live_bags(model)) > 0 and spare > _sampled_bags(model)
+    if bags <= MOST_LIVE_FIELDS:
+        return False
+    spare = bags - MOST_LIVE_FIELDS - 2 * int(np.count_nonzero(model.tables.bags["distinct"]))
+    return spare > 0 and spare > _sampled_bags(model)
 
 
 def compact(model: Model) -> None:
@@ -51,10 +53,6 @@ def _pack_cells(model: Model, values: Array) -> None:
 def _sampled(model: Model) -> Array:
     """Which of the reservoir's places hold a value."""
     return np.arange(RESERVOIR_VALUES) < model.tables.reservoir["size"][:, None]
-
-
-def _live_bags(model: Model) -> int:
-    return int(np.count_nonzero(model.tables.bags["distinct"]))
 
 
 def _sampled_bags(model: Model) -> int:
