@@ -1,6 +1,8 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
 from streambayes.errors import Stale, StreambayesError
 from streambayes.kafka import open_cluster, open_stream
@@ -177,6 +179,22 @@ def test_a_member_that_paused_too_long_joins_again(settings, topics, kafka_admin
 def test_added_partitions_are_noticed(settings, topics, kafka_admin, keep):
     stream = keep(open_stream(settings(kafka={"metadata.max.age.ms": 300})))
     start(stream)
+    kafka_admin.create_partitions({topics.input: 2})
+    becomes_stale(stream)
+    assert list(start(stream)) == [topics.source, Partition(topics.input, 1)]
+
+
+@pytest.mark.parametrize("client", ["kafka-python"])
+def test_a_join_for_added_partitions_may_outlast_a_poll(settings, topics, kafka_admin, keep, monkeypatch):
+    stream, assign = keep(open_stream(settings(kafka={"metadata.max.age.ms": 300}))), RoundRobinPartitionAssignor.assign
+    start(stream)
+    delays = iter([0.5])
+
+    def assign_slowly_once(*arguments):
+        time.sleep(next(delays, 0))
+        return assign(*arguments)
+
+    monkeypatch.setattr(RoundRobinPartitionAssignor, "assign", staticmethod(assign_slowly_once))
     kafka_admin.create_partitions({topics.input: 2})
     becomes_stale(stream)
     assert list(start(stream)) == [topics.source, Partition(topics.input, 1)]

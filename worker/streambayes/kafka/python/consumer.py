@@ -100,6 +100,8 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
                 self._client.partitions_for_topic(topic)
             self._client.poll(100, 1)
             while (metadata := self._client.group_metadata()).state != MemberState.STABLE:
+                # If added partitions began the join, the library forgets that halfway, and would never finish it.
+                self._client._coordinator.request_rejoin()
                 self._client.poll(100, 1)
             partitions = sorted(Partition(*each) for each in self._client.assignment())
             outcome.set_result(Membership(partitions, metadata))
