@@ -16,7 +16,7 @@ def warm_up() -> None:
     classifier = Standalone(settings)
     logging.disable()  # the pruning is on purpose
     try:
-        list(classifier.feed("", range(_EVENTS + 1), [*events, b'{"text": "a"}']))
+        list(classifier.feed("", range(_EVENTS + 1), [*events, '{"text": "a é"}'.encode()]))
     finally:
         logging.disable(logging.NOTSET)
     load(settings, dump(classifier.model))

@@ -1,12 +1,13 @@
 """From snapshots into a model in memory."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from itertools import chain
 
 import msgspec
 import numpy as np
 
 from streambayes.core.counting import count_classes, follow
-from streambayes.core.jit import Array, enlarged
+from streambayes.core.jit import Array
 from streambayes.core.model import Model
 from streambayes.core.names import BIAS, unescape
 from streambayes.core.snapshot import Snapshot
@@ -37,11 +38,13 @@ def take_back(model: Model, change: Snapshot) -> None:
 
 def _follow(model: Model, snapshot: Snapshot, are_totals: bool) -> None:
     labels = {name: model.add_class(unescape(name)) for name in sorted(snapshot.classes | snapshot.counts)}
-    for name, counts in snapshot.counts.items():
-        values, numbers = _numbered(model, counts), np.fromiter(counts.values(), np.int64, len(counts))
-        needed = model.state["cells"] + 2 * int(model.tables.values["size"][values].sum()) + len(values)
-        model.tables = model.tables._replace(cells=enlarged(model.tables.cells, needed))
-        follow(model.tables, values, labels[name], numbers if are_totals else -numbers, are_totals)
+    counts = snapshot.counts.values()
+    values = _numbered(model, list(chain.from_iterable(counts)))
+    numbers = np.fromiter(chain.from_iterable(map(dict.values, counts)), np.int64, len(values))
+    owners = np.array([labels[name] for name in snapshot.counts], np.int64).repeat(list(map(len, counts)))
+    done, numbers = 0, numbers if are_totals else -numbers
+    while (done := follow(model.tables, values, owners, numbers, are_totals, done)) < len(values):
+        model.add_cells()
 
     stored, steps = model.tables.classes["stored"], np.zeros(len(model.tables.classes), np.int64)
     for name, events in snapshot.classes.items():
@@ -55,14 +58,16 @@ def _follow(model: Model, snapshot: Snapshot, are_totals: bool) -> None:
         model.stored_labels += step
 
 
-def _numbered(model: Model, names: Collection[str]) -> Array:
+def _numbered(model: Model, names: Sequence[str]) -> Array:
     values = model.vocabulary.add(names)
     model.make_room()
     return values
 
 
 def absorb_weights(model: Model, weights: dict[str, str]) -> None:
-    """The last writer wins, since adding up several workers' steps overshoots. Who has a step to write will be last."""
+    """The last writer wins. Who has a step to write will be last."""
+    if not weights:
+        return
     biases = [name for name in weights if name.startswith(BIAS)]
     bags = [name for name in weights if name in model.bags]
     values = [name for name in weights if "=" in name and not name.startswith(BIAS)]

@@ -10,6 +10,7 @@ import numpy as np
 from streambayes.core.decoding import Value, decode_all
 from streambayes.core.events import EventReader, Events
 from streambayes.core.jit import Array
+from streambayes.core.lessons import Lessons
 from streambayes.core.memory import Memory, Plan, Recall
 from streambayes.core.model import Model, Verdicts
 from streambayes.core.predictions import (
@@ -66,6 +67,7 @@ class Classifier:
     def __init__(self, settings: Settings, model: Model, recall: Recall) -> None:
         self.settings, self.model, self._recall = settings, model, recall
         self.reader = EventReader(settings)
+        self.lessons: Lessons | None = None  # if other workers learn too
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -109,6 +111,8 @@ class Classifier:
         events = events or self._read(batch)
         plan = self._plan(batch, events, learn)
         verdicts = self.model.apply(plan.actions, plan.labels, plan.features, explain=self.settings.evidence > 0)
+        if self.lessons:
+            self.lessons.note(verdicts)
         done = len(verdicts.rows)
         last_event = plan.events[done - 1] if verdicts.is_upkeep_due else len(events.places) - 1
         taken = events.places[last_event] + 1 if verdicts.is_upkeep_due else len(batch.values)

@@ -101,10 +101,16 @@ def count_classes(t: Tables, changes: Array) -> None:
 
 
 @kernel
-def follow(t: Tables, values: Array, label: int, numbers: Array, are_totals: bool) -> None:
-    """Moves counts together with what is stored of them, to new totals or by steps. What is unwritten stays on top."""
+def follow(t: Tables, values: Array, labels: Array, numbers: Array, are_totals: bool, start: int) -> int:
+    """Moves counts together with what is stored of them, to new totals or by steps. What is unwritten stays on top.
+
+    Returns how far it had room.
+    """
     state = t.state[0]
-    for index, value in enumerate(values):
+    for index in range(start, len(values)):
+        if not has_room(t, 1):
+            return index
+        value, label = values[index], labels[index]
         row, cell = t.values[value], _cell(t, value, label)
         change = numbers[index] - cell.stored if are_totals else numbers[index]
         was_changed, changed_cells = row.is_changed, state.changed_cells
@@ -112,6 +118,7 @@ def follow(t: Tables, values: Array, label: int, numbers: Array, are_totals: boo
         count_value(t, value, label, change)
         cell.stored += change
         row.is_changed, state.changed_cells = was_changed, changed_cells
+    return len(values)
 
 
 @kernel

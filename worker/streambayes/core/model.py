@@ -64,7 +64,7 @@ class Model:
         rows, shares = np.zeros(len(codes), tables.VERDICT), np.zeros(bounds[-1]) if explain else _NO_SHARES
         done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, 0)
         while done < len(codes) and not is_due:
-            self.tables = self.tables._replace(cells=enlarged(self.tables.cells, len(self.tables.cells) + 1))
+            self.add_cells()
             done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, done)
         return Verdicts(rows[:done], codes[:done], numbers[:done], is_due, values, bounds, shares)
 
@@ -86,6 +86,9 @@ class Model:
         t.bags["stale"] = tables.ALL_STALE
         self._fit_bags()
         return number
+
+    def add_cells(self) -> None:
+        self.tables = self.tables._replace(cells=enlarged(self.tables.cells, len(self.tables.cells) + 1))
 
     def cells_of(self, values: Array) -> tuple[Array, Array]:
         """For every cell of these values: the index of its value among them, and its own in the table."""

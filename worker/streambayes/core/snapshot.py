@@ -28,10 +28,11 @@ class Snapshot:
     partitions: dict[str, str] = field(default_factory=dict)  # what tells a gap in each partition
     offsets: dict[str, str] = field(default_factory=dict)  # how far each partition is learned
     meta: dict[str, str] = field(default_factory=dict)  # the format, and the stored settings
+    lessons: dict[str, str] = field(default_factory=dict)  # like the reservoir's; in the change stream, and in no hash
 
     def hashes(self) -> dict[str, dict[str, Any]]:
         """By the end of their Redis keys."""
-        others = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        others = {each.name: getattr(self, each.name) for each in fields(self)[1:-1]}
         return {_CLASS + name: counts for name, counts in self.counts.items()} | others
 
     def hash(self, key: str) -> dict[str, Any]:

@@ -35,6 +35,7 @@ STATE = _record(
     changed_cells="i8",
     scored_bags="i8",  # rows in use of `scored_bags`
     pair_scale="f8",  # of the event last scored
+    is_own_step="?",  # while stepping: whether this worker is the one to write the step
     run_class="i8",  # the latest label, and the chance that it repeats this often in a shuffled stream
     run_chance="f8",
 )

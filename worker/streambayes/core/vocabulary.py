@@ -1,6 +1,6 @@
 """Turns features into the numbers of their values, splitting prose into words and word pairs on the way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 from unicodedata import category
@@ -18,6 +18,7 @@ _TAB, _SPACE, _EQUALS = b"\t ="
 _PAIR = np.frombuffer(f"{WORD_PAIR}=".encode() + PADDING, np.uint8)
 _LONGEST_NAME = 32 * LONGEST  # bytes; more than an import lets in
 _QUEUED = 40
+_NAMES_AT_ONCE = 50_000
 _EVERY_BYTE = 0x0101010101010101
 
 
@@ -50,9 +51,13 @@ class Vocabulary:
                 return values, bounds
             self.table = nametable.roomier(self.table, _LONGEST_NAME)
 
-    def add(self, names: Collection[str]) -> Array:
-        values, bounds = self.encode([("\n".join(names) + "\n").encode() if names else b""], np.ones(1, np.bool_))
-        return values[: bounds[1]]
+    def add(self, names: Sequence[str]) -> Array:
+        values = [np.empty(0, np.uint32)]
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            lines = "\n".join(names[start : start + _NAMES_AT_ONCE]) + "\n"
+            found, bounds = self.encode([lines.encode()], np.ones(1, np.bool_))
+            values.append(found[: bounds[1]].copy())
+        return np.concatenate(values)
 
     def names(self, values: Array) -> list[str]:
         return nametable.names_of(self.table, values)

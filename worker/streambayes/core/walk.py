@@ -4,9 +4,9 @@ from streambayes.core.counting import count_event, has_room
 from streambayes.core.jit import Array, inline, kernel, prefetch
 from streambayes.core.judging import judge
 from streambayes.core.tables import RESERVOIR_VALUES, Tables
-from streambayes.core.weighting import learn_weights
+from streambayes.core.weighting import learn_weights, step_on
 
-CLASSIFY, LEARN, UNLEARN = range(3)
+CLASSIFY, LEARN, UNLEARN, STUDY = range(4)  # to study is to step on an event that another worker counts
 MOST_LIVE_FIELDS = 10_000
 
 
@@ -22,6 +22,9 @@ def walk(
         _look_ahead(t, values, bounds, row)
         if action != CLASSIFY and not has_room(t, len(event) + RESERVOIR_VALUES):
             return row, False
+        if action == STUDY:
+            step_on(t, event, label, False, state.labels + row + 1, False)
+            continue
         if action != UNLEARN:
             is_scored = judge(t, event, verdict, shares[first:last])
         if action == LEARN:

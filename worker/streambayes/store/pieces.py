@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 def pieces_of(change: Snapshot) -> Iterator[Piece]:
     """Counts come first and offsets last, so whoever sees an offset can see all that it covers."""
-    hashes = change.hashes()
+    hashes = {"lessons": change.lessons} | change.hashes()
     hashes["classes"] = dict.fromkeys(change.counts, 0) | change.classes
     hashes["offsets"] = hashes.pop("offsets")
     parts: list[_Part] = []

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 
+from streambayes.core.lessons import GROWN_EVENTS, Lessons
 from streambayes.errors import RedisUnavailable, Stale, Unavailable
 from streambayes.kafka.protocol import Cluster, Stream
 from streambayes.settings import Layer
@@ -80,11 +81,17 @@ class Worker:
             self._limit = min(2 * self._limit, self._replica.settings.batch_size)
         else:  # what comes meanwhile then gets into the very next transaction
             self._committer.await_published()
-        seconds_between = _BACKLOG_SAVE_SECONDS if has_backlog else _BUSY_SECONDS
+        seconds_between = _BACKLOG_SAVE_SECONDS if has_backlog else self._seconds_between_saves()
         if is_saved and time.monotonic() - self._committer.saved_at >= seconds_between:
             self._committer.save(shift.positions)
             self._committer.await_saved(shift.positions, timeout=0 if polled else _BUSY_SECONDS)
             self._look_around(shift)
+
+    def _seconds_between_saves(self) -> float:
+        """A young model learns much from each label, so the workers that share one must hear of each other sooner."""
+        classifier = self._replica.classifier
+        age = classifier.model.state["events"] / GROWN_EVENTS if classifier.lessons else 1
+        return _BUSY_SECONDS * float(min(max(age, 0.1), 1))
 
     def _recover(self) -> Shift | None:
         if not self._survey.extents:  # at the start, a missing server shows before the group is joined
@@ -103,6 +110,8 @@ class Worker:
         warn_of_other_outputs(claimed.values(), self._replica.settings)
         model, extents = self._replica.shared, self._survey.extents
         positions = [locate(partition, extents[partition], claimed[partition], model) for partition in sorted(claimed)]
+        classifier = self._replica.classifier
+        classifier.lessons = Lessons(classifier.model) if len(claimed) < len(extents) else None
         shift = Shift(positions, self._replica, self._committer, self._intake, self._survey.open_outbox(), self._watch)
         self._stream.seek({each.partition: min(each.learned, each.published) for each in positions})
 

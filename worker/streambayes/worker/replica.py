@@ -69,6 +69,7 @@ class Replica:
                 change.offsets[name], change.partitions[name] = str(position.learned), str(position.mark)
                 position.stored = position.learned
         self.classifier.tally.drain_into(change)
+        change.lessons = self.classifier.lessons.drain() if self.classifier.lessons else {}
         change.remembered, revisions = memory.drain() if memory else ({}, {})
         if change.totals:
             change.history = history.entries(self._totals_after(change), time.time())
@@ -101,6 +102,8 @@ class Replica:
             raise Stale("the model was repaired, or its settings changed")
         if any(stored_offset(each.partition, self.shared) != each.stored for each in positions):
             raise Stale("another worker learned from this one's partitions")
+        if self.classifier.lessons:
+            self.classifier.lessons.study(changes)
         absorb(self.classifier.model, changes)
 
     def take_back(self) -> None:

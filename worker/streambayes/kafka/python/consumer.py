@@ -18,6 +18,7 @@ from streambayes.kafka.python.producer import library_offsets
 
 tolerate_odd_header_names()
 
+_FETCH_MS = 2
 _FIXED = {
     "enable_auto_commit": False,
     "auto_offset_reset": "none",
@@ -59,7 +60,13 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             self._client.resume(TopicPartition(*partition))
 
     def poll(self, limit: int, timeout: float) -> list[Records]:
-        fetched = self._client.poll(timeout * 1000, limit)
+        if fetched := self._client.poll(0, limit):
+            # The library fetches once, right after the last poll. What has come since then takes another fetch.
+            if room := limit - sum(map(len, fetched.values())):
+                for partition, records in self._client.poll(_FETCH_MS, room).items():
+                    fetched.setdefault(partition, []).extend(records)
+        elif timeout:
+            fetched = self._client.poll(timeout * 1000, limit)
         if self._topics and not (self.membership and self.membership.metadata == self._client.group_metadata()):
             self._start_joining()
         return [_Records(Partition(*partition), records) for partition, records in fetched.items()]

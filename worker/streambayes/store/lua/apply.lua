@@ -41,7 +41,7 @@ for _, part in ipairs(cmsgpack.unpack(body)) do
       counted = counted + 1
       totals[counted] = total
     end
-  else
+  elseif name ~= 'lessons' then -- which are only passed on
     for first = 1, #entries, 4000 do redis.call('HSET', key, unpack(entries, first, math.min(first + 3999, #entries))) end
     for first = 1, #deleted, 4000 do redis.call('HDEL', key, unpack(deleted, first, math.min(first + 3999, #deleted))) end
   end
