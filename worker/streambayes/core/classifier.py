@@ -1,12 +1,13 @@
 """The pipeline from records to predictions: decode, read, remember, learn and classify."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise, repeat, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from streambayes.core.chores import Chores, once
 from streambayes.core.decoding import Value, decode_all
 from streambayes.core.events import EventReader, Events
 from streambayes.core.jit import Array
@@ -27,7 +28,7 @@ from streambayes.core.walk import CLASSIFY, LEARN
 from streambayes.settings import Settings
 
 MOST_CLASSES = 1000
-_MOST_RECORDS = 2000
+MOST_RECORDS = 2000
 _READ_AT_ONCE = 250  # as Python objects, more events than this would not stay in the CPU's cache
 _MOST_BYTES = 1 << 20
 
@@ -50,17 +51,29 @@ class Batch(NamedTuple):
         )
 
 
+class Part(NamedTuple):
+    """As much of a batch as the model takes at once."""
+
+    batch: Batch
+    read: Callable[[], Events]
+
+
 class Outcome(NamedTuple):
     """What came of a batch's first `taken` records. Places are indices into the batch."""
 
     taken: int
     places: list[int]  # of the predictions
-    predictions: list[Prediction]
+    predict: Callable[[], list[Prediction]]
     refused: dict[int, str]  # reasons, by place
     tests: Tests
     events: Events
     counts: Counter[str]
     is_upkeep_due: bool
+
+    @property
+    def predictions(self) -> list[Prediction]:
+        """Made when first asked for, which may be while the model is at work again."""
+        return self.predict()
 
 
 class Classifier:
@@ -76,41 +89,45 @@ class Classifier:
         span_ms = self.settings.remember_ms
         self.memory = Memory(span_ms, self._recall, self.tally.totals) if span_ms else None
 
-    def work_through(self, batch: Batch, learn: bool = True, publish: bool = True) -> Iterator[tuple[Batch, Outcome]]:
-        """Takes the whole batch, a part at a time. See to an outcome's upkeep before asking for the next.
-
-        A replay learns without publishing. A rewound group publishes without learning.
-        """
-        for part in self._parts(batch):
-            events = self._read(part)
-            while (outcome := self.process(part, learn, publish, events)).taken < len(part.values):
-                yield part, outcome
-                part, events = part.part(outcome.taken, len(part.values)), events.after(outcome.taken)
-            yield part, outcome
-
-    def _parts(self, batch: Batch) -> list[Batch]:
+    def parts(self, batch: Batch) -> list[Part]:
         """Each stays in the CPU's caches, and adds a bounded amount to the model."""
         values, bounds = batch.values, [0]
         while (start := bounds[-1]) < len(values):
-            end = min(start + _MOST_RECORDS, len(values))
+            end = min(start + MOST_RECORDS, len(values))
             while end - start > 1 and _size(values[start:end]) > _MOST_BYTES:
                 end = (start + end) // 2
             bounds.append(end)
-        return [batch.part(start, end) for start, end in pairwise(bounds)]
+        return [Part(part, once(self._read, part)) for part in starmap(batch.part, pairwise(bounds))]
+
+    def work_through(
+        self, part: Part, learn: bool = True, publish: bool = True, chores: Chores = ()
+    ) -> Iterator[tuple[Batch, Outcome]]:
+        """Takes the whole part, and meanwhile does the chores. See to an outcome's upkeep before asking for the next.
+
+        A replay learns without publishing. A rewound group publishes without learning.
+        """
+        batch, events = part.batch, part.read()
+        while (outcome := self.process(batch, learn, publish, events, chores)).taken < len(batch.values):
+            yield batch, outcome
+            batch, events, chores = batch.part(outcome.taken, len(batch.values)), events.after(outcome.taken), ()
+        yield batch, outcome
 
     def _read(self, part: Batch) -> Events:
-        read = self.reader.read_labels if part.only_labels else self.reader.read
-        events = read(decode_all(part.values[:_READ_AT_ONCE]), part.ids and part.ids[:_READ_AT_ONCE])
+        if part.only_labels:
+            return self.reader.read_labels(decode_all(part.values), part.ids)
+        events = self.reader.read_values(part.values[:_READ_AT_ONCE], part.ids and part.ids[:_READ_AT_ONCE])
         for start in range(_READ_AT_ONCE, len(part.values), _READ_AT_ONCE):
             span = slice(start, start + _READ_AT_ONCE)
-            events.extend(read(decode_all(part.values[span]), part.ids and part.ids[span]), start)
+            events.extend(self.reader.read_values(part.values[span], part.ids and part.ids[span]), start)
         return events
 
-    def process(self, batch: Batch, learn: bool = True, publish: bool = True, events: Events | None = None) -> Outcome:
+    def process(
+        self, batch: Batch, learn: bool = True, publish: bool = True, events: Events | None = None, chores: Chores = ()
+    ) -> Outcome:
         """Takes one part, or as much of it as comes before upkeep is due."""
         events = events or self._read(batch)
         plan = self._plan(batch, events, learn)
-        verdicts = self.model.apply(plan.actions, plan.labels, plan.features, explain=self.settings.evidence > 0)
+        verdicts = self.model.apply(plan.actions, plan.labels, plan.features, self.settings.evidence > 0, chores)
         if self.lessons:
             self.lessons.note(verdicts)
         done = len(verdicts.rows)
@@ -121,12 +138,14 @@ class Classifier:
         rows = np.flatnonzero(verdicts.actions == CLASSIFY)
         asked = list(map(plan.events.__getitem__, rows.tolist())) if publish else []
         places = list(map(events.places.__getitem__, asked))
-        predictions = self._predict(batch, verdicts, rows, places, map(events.ids.__getitem__, asked)) if asked else []
+        predict = once(self._predict, batch, verdicts, rows, places, map(events.ids.__getitem__, asked))
+        if self.settings.evidence:
+            predict()  # while the values have these numbers
 
         is_tested = verdicts.actions == LEARN
         if self.memory and learn:
             is_tested[[row for row in plan.untested if row < done]] = False
-            served = dict(zip(rows.tolist(), predictions, strict=False))
+            served = dict(zip(rows.tolist(), predict(), strict=False))
             for row, recollection in self.memory.settle(plan, last_event + 1, served).items():
                 is_tested[row] = True
                 self._test_as_served(verdicts.rows[row], recollection)
@@ -142,7 +161,7 @@ class Classifier:
             self.tally.add(tests, self.model.classes)
             self.tally.totals.update(counts)
         counts["labels"] = int(np.count_nonzero(verdicts.actions == LEARN))
-        return Outcome(taken, places, predictions, refused, tests, events, counts, verdicts.is_upkeep_due)
+        return Outcome(taken, places, predict, refused, tests, events, counts, verdicts.is_upkeep_due)
 
     def _plan(self, batch: Batch, events: Events, learn: bool) -> Plan:
         if not self.model.class_numbers.keys() >= set(events.labels):
@@ -175,6 +194,8 @@ class Classifier:
     def _predict(
         self, batch: Batch, verdicts: Verdicts, rows: Array, places: list[int], ids: Iterable[Any]
     ) -> list[Prediction]:
+        if not places:
+            return []
         offsets = map(batch.offsets.__getitem__, places)
         sources: Iterable[Any] = map(LineSource, repeat(batch.topic), offsets)
         if batch.partition is not None:

@@ -1,5 +1,7 @@
 """Notices when the model starts to be wrong more often."""
 
+from itertools import compress, count
+
 # What river.drift.ADWIN wraps. That package takes over a second and 100 MB to import, for the sake of other detectors.
 from river._river_rust.drift import AdaptiveWindowing
 
@@ -19,16 +21,20 @@ class DriftWatch:
 
     def drifts(self, tests: Tests) -> list[int]:
         """The indices of the tests at which the error rate was seen to rise. A fall is only the model learning."""
-        found = []
-        for index, is_wrong in enumerate(tests.are_wrong.tolist()):
-            if self._window.update(is_wrong):
-                if self._window.get_total() / self._window.get_width() > self._errors / self._tests:
-                    if self._seen + index - self._rose_at >= _EPISODE:
-                        found.append(index)
-                    self._rose_at = self._seen + index
-                self._restart()
-            else:
-                self._errors += is_wrong
-                self._tests += 1
+        found, are_wrong, start = [], tests.are_wrong.tolist(), 0
+        remaining = iter(are_wrong)
+        while (index := next(compress(count(start), map(self._window.update, remaining)), None)) is not None:
+            self._add(are_wrong[start:index])
+            if self._window.get_total() / self._window.get_width() > self._errors / self._tests:
+                if self._seen + index - self._rose_at >= _EPISODE:
+                    found.append(index)
+                self._rose_at = self._seen + index
+            self._restart()
+            start = index + 1
+        self._add(are_wrong[start:])
         self._seen += len(tests.labels)
         return found
+
+    def _add(self, are_wrong: list[bool]) -> None:
+        self._errors += sum(are_wrong)
+        self._tests += len(are_wrong)

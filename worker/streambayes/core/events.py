@@ -3,12 +3,14 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress, repeat
-from types import NoneType
 from typing import Any
 
-from streambayes.core.decoding import Document, decode_all
+from streambayes.core.columns import ColumnDecoder
+from streambayes.core.decoding import Document, Value, decode_all
 from streambayes.core.features import Featurizer, check_level
 from streambayes.core.names import LONGEST
 from streambayes.core.values import text_of
@@ -67,7 +69,24 @@ class EventReader:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._remembers = settings.remember_ms > 0
+        self._is_flat = not settings.fields.root and "." not in settings.id_field + settings.label_field
+        self._decoder = ColumnDecoder()
         self.featurizer = Featurizer(settings.fields)
+
+    def read_values(self, values: Sequence[Value], ids: Sequence[Any] | None = None) -> Events:
+        """The same as `read` of their documents, and twice as fast while they keep to the same keys."""
+        if columns := self._decoder.decode(values):
+            events, absent = Events(list(range(len(values)))), [None] * len(values)
+            own_ids = columns.values.pop(self._settings.id_field, absent)
+            labels = columns.values.pop(self._settings.label_field, absent)
+            events.ids = list(own_ids if ids is None else ids)
+            with suppress(BadEvent):
+                events.features = self.featurizer.features_of_columns(columns, len(values))
+                return self._checked(events, labels)
+        documents = decode_all(values)
+        if self._is_flat:
+            self._decoder.expect(documents)
+        return self.read(documents, ids)
 
     def read(self, documents: Sequence[Document], ids: Sequence[Any] | None = None) -> Events:
         """Takes the documents apart, so they cannot be used again. `ids` come from keys or headers.
@@ -87,21 +106,20 @@ class EventReader:
         elif settings.fields.root:  # CloudEvents keep theirs in the envelope
             outer = _take_all([documents[place] for place in events.places], settings.id_field)
             events.ids = [theirs if own is None else own for own, theirs in zip(events.ids, outer, strict=True)]
-        if not set(map(type, events.ids)).isdisjoint((dict, list)):
-            events.each(_check_depth, events.ids)
-
         labels = _take_all(objects, settings.label_field)
-        try:
-            if len(set(map(type, labels)) - {NoneType}) > 1:  # as keys, 1 and True would be one
-                raise TypeError
-            events.labels = list(map({label: class_name(label) for label in set(labels)}.__getitem__, labels))
-        except (TypeError, BadEvent):
-            events.labels = events.each(class_name, labels)
         try:
             events.features = self.featurizer.features_of_all(objects)
         except BadEvent:
             events.features = events.each(self.featurizer.features, objects)
+        return self._checked(events, labels)
 
+    def _checked(self, events: Events, labels: Sequence[Any]) -> Events:
+        if not set(map(type, events.ids)).isdisjoint((dict, list)):
+            events.each(_check_depth, events.ids)
+        try:
+            events.labels = list(map(_cached_class_name, labels))
+        except (TypeError, BadEvent):
+            events.labels = events.each(class_name, labels)
         if not all(events.features):
             events.each(self._check_lesson, zip(events.ids, events.labels, events.features, strict=True))
         events.drop_refused()
@@ -167,6 +185,9 @@ def class_name(label: Any) -> str | None:
     if len(name := label.strip()) > LONGEST:
         raise BadEvent(f"the label is longer than {LONGEST} characters")
     return name or None
+
+
+_cached_class_name = lru_cache(2000, typed=True)(class_name)  # untyped, 1 and True would be one
 
 
 def has_id(event_id: Any) -> bool:

@@ -3,10 +3,12 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, combinations
+from types import NoneType
 from typing import Any
 
+from streambayes.core.columns import Columns
 from streambayes.core.fields import Field
 from streambayes.core.names import FIELD_PAIR, LONGEST, escape, shorten
 from streambayes.core.values import Rule, fold
@@ -48,19 +50,27 @@ class Featurizer:
         self._unmatched = set(chain(*lists, settings.positional, settings.digits))
 
     def features(self, event: dict[str, Any]) -> bytes:
-        features = self._walked(event.items(), "", 1)
+        """Its fields go by name, so that their order in the event changes nothing."""
+        features = self._walked(sorted(event.items()), "", 1)
         return (features + _field_pairs(features) if self._settings.pairs else features).encode(errors="replace")
 
     def features_of_all(self, events: Sequence[dict[str, Any]]) -> list[bytes]:
-        """The same as `features` of each, several times faster. Raises `BadEvent` if any would."""
-        found = self._by_shape(events, "", 1)
+        """The same as `features` of each decoded event, several times faster. Raises `BadEvent` if any would."""
+        return self._finished(self._by_shape(events, "", 1), events.__getitem__)
+
+    def features_of_columns(self, columns: Columns, count: int) -> list[bytes]:
+        """As `features_of_all`."""
+        found = [self._column(_path("", key), values, 1, key in columns.simple) for key, values in columns.values.items()]
+        return self._finished(_joined(found) if found else [""] * count, columns.event)
+
+    def _finished(self, found: list[str], event_at: Callable[[int], dict[str, Any]]) -> list[bytes]:
         if max(map(len, found), default=0) > MOST_FIELDS:
-            for event, features in zip(events, found, strict=True):
+            for index, features in enumerate(found):
                 if features.count("\n") > MOST_FIELDS:
-                    self.features(event)  # only a walk counts fields
+                    self.features(event_at(index))  # only a walk counts fields
         if self._settings.pairs:
             found = [features + _field_pairs(features) for features in found]
-        return [features.encode("utf-8", "replace") for features in found]
+        return list(map(str.encode, found))
 
     def _by_shape(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
         shapes = list(map(tuple, objects))
@@ -76,20 +86,23 @@ class Featurizer:
 
     def _by_column(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
         """The objects have the same keys in the same order."""
+        ordered: Callable[[Iterable[Any]], Iterable[Any]] = sorted if level == 1 else iter
         if len(objects) < _FEWEST_FOR_COLUMNS or not 0 < len(objects[0]) <= MOST_FIELDS:
-            return [self._walked(each.items(), prefix, level) for each in objects]
+            return [self._walked(ordered(each.items()), prefix, level) for each in objects]
         check_level(level)
-        columns = []
-        for key, values in zip(objects[0], zip(*map(dict.values, objects), strict=True), strict=True):
-            path, types = _path(prefix, key), set(map(type, values))
-            if types == {dict}:
-                columns.append(self._by_shape(values, path + ".", level + 1))
-            elif dict in types or list in types:
-                columns.append([self._walked([(path, value)], "", level) for value in values])
-            else:
-                columns.append(self._field(path).column(values, types))
-                self._spend(len(values))
-        return columns[0] if len(columns) == 1 else list(map("".join, zip(*columns, strict=True)))
+        columns = ordered(zip(objects[0], zip(*map(dict.values, objects), strict=True), strict=True))
+        return _joined([self._column(_path(prefix, key), values, level) for key, values in columns])
+
+    def _column(self, path: str, values: Sequence[Any], level: int, is_simple: bool = False) -> list[str]:
+        types = set() if is_simple else set(map(type, values))
+        if types == {dict}:
+            return self._by_shape(values, path + ".", level + 1)
+        if types == {dict, NoneType}:
+            return self._by_shape([value or {} for value in values], path + ".", level + 1)
+        if dict in types or list in types:
+            return [self._walked([(path, value)], "", level) for value in values]
+        self._spend(len(values))
+        return self._field(path).column(values, types)
 
     def _walked(self, items: Iterable[tuple[Any, Any]], prefix: str, level: int) -> str:
         parts: list[str] = []
@@ -141,6 +154,10 @@ class Featurizer:
             if sum(sizes.values()) > _MOST_CACHED_VALUES:
                 for path in sorted(sizes, key=sizes.__getitem__)[-len(sizes) // 2 :]:
                     del self._fields[path]
+
+
+def _joined(columns: list[list[str]]) -> list[str]:
+    return columns[0] if len(columns) == 1 else list(map("".join, zip(*columns, strict=True)))
 
 
 def _path(prefix: str, key: object) -> str:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import filterfalse
+from functools import lru_cache
+from itertools import filterfalse, repeat
 from types import NoneType
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from streambayes.core.values import Rule, Scalar, features_of, features_of_prose
 
 _LONGEST_CACHED = 32  # longer strings seldom come twice
+_NAME = "\0"
 
 
 class Field:
@@ -35,7 +37,7 @@ class Field:
         return features
 
     def column(self, values: Sequence[Any], types: set[type]) -> list[str]:
-        """The features of many values, which have these types. Values seen before cost no Python code."""
+        """The features of many values. Those seen before cost no Python code. With no boolean, `types` may be empty."""
         if self._rule is None:
             return [""] * len(values)
         if bool in types and not types <= {bool, NoneType}:
@@ -44,12 +46,15 @@ class Field:
         try:
             return list(map(cache.__getitem__, values))
         except KeyError:
-            pass
-        if types == {str} and 2 * sum(map(len, values)) > _LONGEST_CACHED * len(values):
-            return features_of_prose(values, self._rule)
+            types = types or set(map(type, values))
+        if types <= {str, NoneType}:
+            strings = [value or "" for value in values] if NoneType in types else values
+            if 2 * sum(map(len, strings)) > _LONGEST_CACHED * len(strings):
+                return features_of_prose(strings, self._rule)
         if float in types and types <= {float, int, NoneType} and self._rule.is_plain:
             with suppress(OverflowError):
-                values = _snapped(values, self._rule)
+                unnamed = map(_unnamed_features, _snapped(values, self._rule), repeat(self._rule.digits[-1]))
+                return list(map(str.replace, unnamed, repeat(_NAME), repeat(self._rule.name)))
         new = {value: features_of(value, self._rule) for value in set(filterfalse(cache.__contains__, values))}
         cache.update(item for item in new.items() if _is_short(item[0]))
         return list(map(cache.get, values, map(new.get, values)))  # type: ignore[arg-type]
@@ -57,6 +62,12 @@ class Field:
 
 def _is_short(value: Scalar) -> bool:
     return not isinstance(value, str) or len(value) <= _LONGEST_CACHED
+
+
+@lru_cache(100_000)
+def _unnamed_features(number: float | None, digits: int) -> str:
+    """All fields share these, since each would soon fill a cache of its own."""
+    return features_of(number, Rule(_NAME, "any", range(digits - 2, digits + 1), frozenset()))
 
 
 def _snapped(numbers: Sequence[Any], rule: Rule) -> list[Any]:

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = ("jit", "names", "nametable", "tables", "counting", "scoring", "judging", "weighting")
+_SOURCES = ("jit", "names", "nametable", "vocabulary", "tables", "counting", "scoring", "judging", "weighting")
 _EDITION = crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in _SOURCES))
 
 

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from streambayes.core import tables
+from streambayes.core.chores import Chores, beside
 from streambayes.core.counting import list_cells
 from streambayes.core.jit import Array, enlarged
 from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
-from streambayes.core.vocabulary import Vocabulary
-from streambayes.core.walk import walk
+from streambayes.core.vocabulary import Vocabulary, encoding_of
+from streambayes.core.walk import NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
 from streambayes.core.weighting import first_weight
 from streambayes.settings import ModelSettings
 
@@ -43,7 +45,6 @@ class Model:
         self.fields: dict[str, int] = {}
         self.progress: dict[str, str] = {}  # as in a snapshot
         self.stored_labels = 0
-        self._values = 0
 
         self.state: Any = self.tables.state[0]
         self.state["alpha"], self.state["is_weighted"] = settings.alpha, settings.scoring == "weighted"
@@ -54,19 +55,27 @@ class Model:
         self.make_room()
 
     def apply(
-        self, actions: Sequence[int], labels: Sequence[str | None], features: Sequence[bytes], explain: bool = False
+        self,
+        actions: Sequence[int],
+        labels: Sequence[str | None],
+        features: Sequence[bytes],
+        explain: bool = False,
+        chores: Chores = (),
     ) -> Verdicts:
-        """Classifies, learns or unlearns each row in turn. Each label must be a class: see `add_class`."""
-        codes = np.frombuffer(bytes(actions), np.uint8)
+        """Acts on each row in turn, and does the chores meanwhile. Each label must be a class: see `add_class`."""
+        codes, encoding = np.frombuffer(bytes(actions), np.uint8), encoding_of(features)
         numbers = np.fromiter(map(self.class_numbers.__getitem__, labels), np.int64, len(codes))
-        values, bounds = self.vocabulary.encode(features, numbers >= 0)
-        self.make_room()
-        rows, shares = np.zeros(len(codes), tables.VERDICT), np.zeros(bounds[-1]) if explain else _NO_SHARES
-        done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, 0)
-        while done < len(codes) and not is_due:
-            self.add_cells()
-            done, is_due = walk(self.tables, values, bounds, codes, numbers, rows, shares, done)
-        return Verdicts(rows[:done], codes[:done], numbers[:done], is_due, values, bounds, shares)
+        rows, shares = np.zeros(len(codes), tables.VERDICT), np.zeros(len(encoding.text)) if explain else _NO_SHARES
+        stop, done = beside(chores, partial(self._walk, encoding, codes, numbers, rows, shares))
+        return Verdicts(rows[:done], codes[:done], numbers[:done], stop == UPKEEP_DUE, *encoding[2:], shares)
+
+    def _walk(self, *batch: Any) -> tuple[int, int]:
+        vocabulary, progress = self.vocabulary, (0, 0, 0)
+        while True:
+            stop, progress = walk(self.tables, vocabulary.table, vocabulary.bags, vocabulary.queue, *batch, progress)
+            if stop <= UPKEEP_DUE:
+                return stop, progress[-1]
+            {NEEDS_NAMES: vocabulary.grow, NEEDS_ROWS: self.make_room, NEEDS_CELLS: self.add_cells}[stop]()
 
     def add_class(self, name: str) -> int:
         """The class takes no part in scoring until it has an event."""
@@ -105,7 +114,7 @@ class Model:
         del old
         values = np.zeros(len(kept) * 3 // 2 + 1, tables.VALUE)  # its end takes no memory until it is used
         self.tables.values.take(kept, out=values[: len(kept)], mode="clip")
-        values["bag"][: len(kept)], self._values = self.vocabulary.bags_from(0), len(kept)
+        values["bag"][: len(kept)], self.state["values"] = self.vocabulary.bags_from(0), len(kept)
 
         t, names = self.tables, self.vocabulary.bag_names_from(0)
         rows = [self.bags[name] for name in names]
@@ -123,15 +132,16 @@ class Model:
 
     def make_room(self) -> None:
         """Gives the vocabulary's new values and bags their rows."""
-        first, self._values = self._values, len(self.vocabulary)
-        if first == self._values:
+        first, count = int(self.state["values"]), len(self.vocabulary)
+        if first == count:
             return
-        if self._values > len(self.tables.values):
-            values = enlarged(self.tables.values, self._values)
+        self.state["values"] = count
+        if count > len(self.tables.values):
+            values = enlarged(self.tables.values, count)
             self.tables = self.tables._replace(
                 values=values, changed_values=enlarged(self.tables.changed_values, len(values))
             )
-        self.tables.values["bag"][first : self._values] = self.vocabulary.bags_from(first)
+        self.tables.values["bag"][first : count] = self.vocabulary.bags_from(first)
         if names := self.vocabulary.bag_names_from(len(self.bags)):
             self._add_bags(names)
 

@@ -20,7 +20,7 @@ from streambayes.core.jit import (
 UNKNOWN = -1
 FULL = -2
 NEWLINE = ord("\n")
-_COUNT, _SEED = range(2)
+COUNT, _SEED = range(2)
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 
@@ -38,7 +38,7 @@ def new_table() -> NameTable:
 
 
 def size(table: NameTable) -> int:
-    return int(table.header[_COUNT])
+    return int(table.header[COUNT])
 
 
 def roomier(table: NameTable, longest_name: int) -> NameTable:
@@ -101,14 +101,14 @@ def _find(table: NameTable, text: Array, start: int, length: int, tag: np.uint64
     if not add:
         return UNKNOWN
 
-    number = table.header[_COUNT]
+    number = table.header[COUNT]
     at = table.starts[number]
     if number + 1 >= len(table.starts) or at + length + 9 > len(table.text):
         return FULL
     table.text[copy(text, start, start + length, table.text, at)] = NEWLINE
     table.starts[number + 1] = at + length + 1
     table.slots[slot] = tag << _HALF | np.uint64(number + 1)
-    table.header[_COUNT] += 1
+    table.header[COUNT] += 1
     return int(number)
 
 

@@ -1,6 +1,7 @@
 """A classifier with no servers behind it, as `pipe` and `evaluate` use."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from streambayes.core.absorbing import load
@@ -25,12 +26,14 @@ class Standalone(Classifier):
     ) -> Iterator[tuple[Batch, Outcome]]:
         """Takes all the values, a part at a time. Class numbers in an outcome hold until the next is asked for."""
         self._clock = max(self._clock, time.time_ns() // 1_000_000)
-        for part, outcome in self.work_through(Batch(file, None, lines, values, [self._clock] * len(values)), learn):
-            yield part, outcome
-            if outcome.is_upkeep_due:
-                keep_up(self.model)
-            if is_sparse(self.model):
-                compact(self.model)
+        parts = deque(self.parts(Batch(file, None, lines, values, [self._clock] * len(values))))
+        while parts:
+            for batch, outcome in self.work_through(parts.popleft(), learn, chores=[parts[0].read] if parts else ()):
+                yield batch, outcome
+                if outcome.is_upkeep_due:
+                    keep_up(self.model)
+                if is_sparse(self.model):
+                    compact(self.model)
         if self.memory and len(self.memory.changed) > self._sweep_at:
             self.memory.expire_unwritten(self._clock)
             self._sweep_at = 2 * len(self.memory.changed) + 1000

@@ -25,6 +25,7 @@ STATE = _record(
     most_counts="i8",
     halving_at="i8",  # the number of labels at which the next halving is due
     classes="i8",  # rows in use of `classes`
+    values="i8",  # rows in use of `values`
     cells="i8",  # rows in use of `cells`
     live_classes="i8",  # those that have events
     live_fields="i8",

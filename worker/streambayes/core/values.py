@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -53,6 +54,11 @@ def fold(text: str) -> str:
     return normalize("NFKC", text).casefold().strip()
 
 
+def _folded(texts: Iterable[str]) -> Iterable[str]:
+    """`fold` of each, with no Python code run."""
+    return map(str.strip, map(str.casefold, map(normalize, repeat("NFKC"), texts)))
+
+
 def text_of(value: str | int | float) -> str:
     """`1`, `1.0` and `"1"` have one text."""
     if isinstance(value, bool):
@@ -77,7 +83,7 @@ def features_of_prose(strings: Iterable[str], rule: Rule) -> list[str]:
         f"{start}{text}\n"
         if may_split and " " in text and text[0].isalpha() and "\n" not in text
         else _text(text, rule)
-        for text in map(fold, strings)
+        for text in _folded(strings)
     ]
 
 

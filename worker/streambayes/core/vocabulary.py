@@ -22,7 +22,7 @@ _NAMES_AT_ONCE = 50_000
 _EVERY_BYTE = 0x0101010101010101
 
 
-class _Queue(NamedTuple):
+class Queue(NamedTuple):
     """The names of words and pairs, spelled out and waiting to be looked up together."""
 
     names: Array
@@ -30,26 +30,41 @@ class _Queue(NamedTuple):
     found: Array
 
 
+class Encoding(NamedTuple):
+    """Features on their way to being numbers."""
+
+    text: Array  # an empty line ends each event
+    roles: Array
+    values: Array
+    bounds: Array  # between the events' values
+
+
+def encoding_of(features: Sequence[bytes]) -> Encoding:
+    text = b"\n".join([*features, PADDING])
+    values, bounds = np.empty(len(text), np.uint32), np.zeros(len(features) + 1, np.int64)
+    return Encoding(np.frombuffer(text, np.uint8), _roles(text.isascii()), values, bounds)
+
+
 class Vocabulary:
     def __init__(self) -> None:
         self.table = nametable.new_table()
-        self._bags = nametable.new_table()
-        self._queue = _Queue(np.empty((_QUEUED + 2) * _LONGEST_NAME, np.uint8), *np.zeros((2, _QUEUED + 3), np.int64))
+        self.bags = nametable.new_table()
+        self.queue = Queue(np.empty((_QUEUED + 2) * _LONGEST_NAME, np.uint8), *np.zeros((2, _QUEUED + 3), np.int64))
 
     def __len__(self) -> int:
         return nametable.size(self.table)
 
     def encode(self, features: Sequence[bytes], adds: Array) -> tuple[Array, Array]:
         """The values of all the events, and the bounds between events. Only those marked in `adds` add new values."""
-        joined = b"\n".join([*features, PADDING])  # so an empty line ends each event
-        text, roles = np.frombuffer(joined, np.uint8), _roles(joined.isascii())
-        values, bounds = np.empty(len(text), np.uint32), np.zeros(len(features) + 1, np.int64)
-        done = at = 0
-        while True:
-            done, at = _encode(self.table, text, at, done, adds, roles, self._queue, values, bounds)
-            if done == len(features):
-                return values, bounds
-            self.table = nametable.roomier(self.table, _LONGEST_NAME)
+        encoding = encoding_of(features)
+        done, at = encode_from(self.table, self.queue, encoding, adds, 0, 0)
+        while done < len(features):
+            self.grow()
+            done, at = encode_from(self.table, self.queue, encoding, adds, done, at)
+        return encoding.values, encoding.bounds
+
+    def grow(self) -> None:
+        self.table = nametable.roomier(self.table, _LONGEST_NAME)
 
     def add(self, names: Sequence[str]) -> Array:
         values = [np.empty(0, np.uint32)]
@@ -65,13 +80,13 @@ class Vocabulary:
     def bags_from(self, first: int) -> Array:
         """The bag of each value from this one on. Bags too are numbered in the order they come."""
         found = np.empty(len(self) - first, np.int64)
-        while not _find_bags(self.table, first, self._bags, found):
-            self._bags = nametable.roomier(self._bags, _LONGEST_NAME)
+        while not _find_bags(self.table, first, self.bags, found):
+            self.bags = nametable.roomier(self.bags, _LONGEST_NAME)
         return found
 
     def bag_names_from(self, first: int) -> list[str]:
-        count = nametable.size(self._bags)
-        return nametable.names_of(self._bags, np.arange(first, count)) if first < count else []
+        count = nametable.size(self.bags)
+        return nametable.names_of(self.bags, np.arange(first, count)) if first < count else []
 
 
 def split(features: bytes) -> list[str]:
@@ -94,18 +109,9 @@ def _roles(only_ascii: bool) -> Array:
 
 
 @kernel
-def _encode(
-    table: NameTable,
-    text: Array,
-    at: int,
-    done: int,
-    adds: Array,
-    roles: Array,
-    queue: _Queue,
-    values: Array,
-    bounds: Array,
-) -> tuple[int, int]:
+def encode_from(table: NameTable, queue: Queue, encoding: Encoding, adds: Array, done: int, at: int) -> tuple[int, int]:
     """Goes on from event `done`, at `text[at]`. Returns how far it came before the table was full."""
+    text, roles, values, bounds = encoding
     for event in range(done, len(bounds) - 1):
         start, count = at, bounds[event]
         while text[start] != NEWLINE:
@@ -130,7 +136,7 @@ def _add_words(
     end: int,
     add: bool,
     roles: Array,
-    queue: _Queue,
+    queue: Queue,
     values: Array,
     count: int,
 ) -> int:
@@ -202,11 +208,16 @@ def _line_end(text: Array, at: int) -> int:
 @kernel
 def _find_bags(values: NameTable, first: int, bags: NameTable, found: Array) -> bool:
     for index in range(len(found)):
-        start = values.starts[first + index]
-        found[index] = find(bags, values.text, start, _equals_sign(values.text, start), True)
+        found[index] = find_bag(values, first + index, bags, True)
         if found[index] == FULL:
             return False
     return True
+
+
+@inline
+def find_bag(values: NameTable, value: int, bags: NameTable, add: bool) -> int:
+    start = values.starts[value]
+    return find(bags, values.text, start, _equals_sign(values.text, start), add)
 
 
 @inline

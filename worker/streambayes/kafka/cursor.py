@@ -31,6 +31,9 @@ class Markers:
     headers: list[Headers | None] = field(default_factory=list)
     timestamps: list[int] = field(default_factory=list)
 
+    def timestamp(self, index: int) -> int:
+        return self.timestamps[index]
+
 
 class Cursor:
     def __init__(self, connection: Connection[Consumer]) -> None:

@@ -55,6 +55,9 @@ class Records(Protocol):
     def timestamps(self) -> list[int]:
         """In milliseconds."""
 
+    def timestamp(self, index: int) -> int:
+        """One of them, without the cost of all."""
+
 
 class Outgoing(NamedTuple):
     """Records for one topic, as columns. Those with one key keep their order."""

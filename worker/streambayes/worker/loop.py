@@ -11,6 +11,7 @@ from streambayes.settings import Layer
 from streambayes.store import IdConflict, Writer
 from streambayes.worker.agreement import warn_of_other_outputs
 from streambayes.worker.committer import Committer
+from streambayes.worker.feed import BACKLOG, Feed
 from streambayes.worker.intake import Intake
 from streambayes.worker.positions import locate, reached_by_all
 from streambayes.worker.replica import Replica
@@ -20,7 +21,6 @@ from streambayes.worker.vitals import Vitals
 from streambayes.worker.watch import Watch
 
 log = logging.getLogger(__name__)
-_BACKLOG = 500  # a poll that brings this many records has more behind it
 _BACKLOG_SAVE_SECONDS = 1.0  # the longer, the more often one count is written once for many events
 _BUSY_SECONDS = 0.1
 _IDLE_SECONDS = 0.25
@@ -46,7 +46,7 @@ class Worker:
                 return
         try:
             if self._shift:
-                self._shift.settle()
+                self._shift.finish(self._limit)
         except (Stale, Unavailable) as error:
             log.warning("the next worker will take the last batch again: %s", error)
 
@@ -70,13 +70,13 @@ class Worker:
         self._replica.store.close()
 
     def _work(self, shift: Shift) -> None:
-        polled = self._stream.poll(self._limit, _BUSY_SECONDS if shift.is_unsaved else _IDLE_SECONDS)
+        if not shift.feed:
+            shift.feed.poll(self._limit, _BUSY_SECONDS if shift.is_unsaved else _IDLE_SECONDS)
         is_saved = self._committer.await_saved(shift.positions, timeout=0)
-        for records in polled:
-            shift.take(records)
+        taken = shift.take(self._limit)
         shift.publish()
 
-        has_backlog = sum(len(records.offsets) for records in polled) >= _BACKLOG
+        has_backlog = taken >= BACKLOG
         if has_backlog:
             self._limit = min(2 * self._limit, self._replica.settings.batch_size)
         else:  # what comes meanwhile then gets into the very next transaction
@@ -84,7 +84,7 @@ class Worker:
         seconds_between = _BACKLOG_SAVE_SECONDS if has_backlog else self._seconds_between_saves()
         if is_saved and time.monotonic() - self._committer.saved_at >= seconds_between:
             self._committer.save(shift.positions)
-            self._committer.await_saved(shift.positions, timeout=0 if polled else _BUSY_SECONDS)
+            self._committer.await_saved(shift.positions, timeout=0 if taken else _BUSY_SECONDS)
             self._look_around(shift)
 
     def _seconds_between_saves(self) -> float:
@@ -112,7 +112,8 @@ class Worker:
         positions = [locate(partition, extents[partition], claimed[partition], model) for partition in sorted(claimed)]
         classifier = self._replica.classifier
         classifier.lessons = Lessons(classifier.model) if len(claimed) < len(extents) else None
-        shift = Shift(positions, self._replica, self._committer, self._intake, self._survey.open_outbox(), self._watch)
+        feed = Feed(self._stream, self._intake, classifier, positions)
+        shift = Shift(positions, self._replica, self._committer, feed, self._survey.open_outbox(), self._watch)
         self._stream.seek({each.partition: min(each.learned, each.published) for each in positions})
 
         self.vitals.is_working, self.vitals.has_redis, self.vitals.waiting_for = True, True, ""
@@ -127,7 +128,7 @@ class Worker:
     def _abandon(self, error: Stale | Unavailable) -> None:
         self._committer.abandon()
         self._shift, self._can_take_back = None, isinstance(error, IdConflict)
-        self._limit = min(self._limit, _BACKLOG)  # the batch may have been too large for a transaction's time
+        self._limit = min(self._limit, BACKLOG)  # the batch may have been too large for a transaction's time
         self.vitals.counts["recoveries"] += not self._can_take_back
         if isinstance(error, Unavailable):
             self.vitals.is_working = False

@@ -15,16 +15,23 @@ class Outbox:
     def __init__(self, settings: Settings, largest_prediction: int, largest_dead_letter: int) -> None:
         self._settings = settings
         self._largest_prediction, self._largest_dead_letter = largest_prediction, largest_dead_letter
+        self._unpacked: list[tuple[Records, int, Outcome]] = []
         self._outgoing: list[Outgoing] = []
 
     def add(self, records: Records, start: int, outcome: Outcome) -> None:
         """The outcome is that of the records from `start` on."""
-        refused = outcome.refused | self._add_predictions(records, start, outcome)
-        if refused:
-            letters = [self._dead_letter(records, start + place, refused[place]) for place in sorted(refused)]
-            self._outgoing.append(Outgoing(self._settings.dead_letter_topic, *zip(*letters, strict=True)))
+        self._unpacked.append((records, start, outcome))
+
+    def pack(self) -> None:
+        """Turns the outcomes into records."""
+        unpacked, self._unpacked = self._unpacked, []
+        for records, start, outcome in unpacked:
+            if refused := outcome.refused | self._add_predictions(records, start, outcome):
+                letters = [self._dead_letter(records, start + place, refused[place]) for place in sorted(refused)]
+                self._outgoing.append(Outgoing(self._settings.dead_letter_topic, *zip(*letters, strict=True)))
 
     def take(self) -> list[Outgoing]:
+        self.pack()
         outgoing, self._outgoing = self._outgoing, []
         return outgoing
 

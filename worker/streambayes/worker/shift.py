@@ -1,14 +1,12 @@
 """The work from one recovery to the next: some partitions, and what has come of their records so far."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
 
-from streambayes.core.classifier import Batch, Outcome
+from streambayes.core.classifier import MOST_RECORDS, Outcome
 from streambayes.core.compacting import compact, is_sparse
-from streambayes.kafka.protocol import Records
 from streambayes.worker.committer import Committer
-from streambayes.worker.intake import Intake
+from streambayes.worker.feed import BACKLOG, Feed, Stretch
 from streambayes.worker.outbox import Outbox
 from streambayes.worker.positions import Position
 from streambayes.worker.replica import Replica
@@ -24,14 +22,14 @@ class Shift:
         positions: list[Position],
         replica: Replica,
         committer: Committer,
-        intake: Intake,
+        feed: Feed,
         outbox: Outbox,
         watch: Watch,
     ) -> None:
         self.positions: Collection[Position] = positions
         self._by_partition = {position.partition: position for position in positions}
         self._replica, self._committer = replica, committer
-        self._intake, self._outbox, self._watch = intake, outbox, watch
+        self.feed, self._outbox, self._watch = feed, outbox, watch
         # The group must hear of a repair, or a new offset, though no record follows.
         self._moved = {each.partition for each in positions if replica.committed(each) != each.found}
         self._counts: Counter[str] = Counter()
@@ -42,19 +40,13 @@ class Shift:
     def is_unsaved(self) -> bool:
         return any(position.learned != position.stored for position in self.positions)
 
-    def take(self, records: Records) -> None:
-        """Learns only from `learned` on, and publishes only from `published` on."""
-        position, offsets = self._by_partition[records.partition], records.offsets
-        if offsets:
-            self._advance(position, offsets[0], 0)
-            self._oldest_ms = min(self._oldest_ms or records.timestamps[0], records.timestamps[0])
-            batch = self._intake.batch(records, self._replica.settings)
-            level = bisect_left(offsets, max(position.learned, position.published))
-            if level:
-                is_replay = position.learned < position.published
-                self._process(records, 0, batch.part(0, level), learn=is_replay, publish=not is_replay)
-            self._process(records, level, batch.part(level, len(offsets)), learn=True, publish=True)
-        self._advance(position, records.next_offset, 0)
+    def take(self, limit: int) -> int:
+        """Takes what the feed has, in whole stretches up to the limit. Returns how many records that was."""
+        taken = 0
+        while stretch := self.feed.take(limit - taken if taken else MOST_RECORDS):
+            self._process(stretch)
+            taken += stretch.size
+        return taken
 
     def publish(self) -> None:
         offsets = {each: self._replica.committed(self._by_partition[each]) for each in self._moved}
@@ -68,22 +60,36 @@ class Shift:
         self._committer.await_saved(self.positions)
         self._committer.await_published()
 
+    def finish(self, limit: int) -> None:
+        """Takes what was already polled, and settles."""
+        self.feed.end()
+        while self.feed:
+            self.take(limit)
+            self.publish()
+        self.settle()
+
     def compact(self) -> None:
         if is_sparse(self._replica.classifier.model):
             self.settle()
             compact(self._replica.classifier.model)
 
-    def _process(self, records: Records, start: int, batch: Batch, learn: bool, publish: bool) -> None:
-        """The batch is the records from `start` on, or the first of those."""
+    def _process(self, stretch: Stretch) -> None:
+        records, start, part, learn, publish = stretch
         position, offsets, classifier = self._by_partition[records.partition], records.offsets, self._replica.classifier
-        for _, outcome in classifier.work_through(batch, learn, publish):
+        if not part:
+            self._advance(position, records.next_offset, 0)
+            return
+        self._advance(position, offsets[start], 0)
+        self._oldest_ms = min(self._oldest_ms or records.timestamp(start), records.timestamp(start))
+        chores = [self._outbox.pack, self.feed.look_ahead] if stretch.size >= BACKLOG else []
+        for _, outcome in classifier.work_through(part, learn, publish, chores):
             if publish:
                 self._outbox.add(records, start, outcome)
                 self._counts += outcome.counts
             start += outcome.taken
             if learn:
                 self._watch.see(outcome, classifier)
-                position.mark.clock = records.timestamps[start - 1]
+                position.mark.clock = records.timestamp(start - 1)
             next_offset = offsets[start] if start < len(offsets) else records.next_offset
             self._advance(position, next_offset, outcome.taken if learn else 0)
             self._keep_within_bounds(outcome)

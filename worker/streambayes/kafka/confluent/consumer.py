@@ -134,6 +134,9 @@ class _Messages:
     def timestamps(self) -> list[int]:
         return list(map(itemgetter(1), map(Message.timestamp, self._messages)))
 
+    def timestamp(self, index: int) -> int:
+        return int(self._messages[index].timestamp()[1])
+
     def _column(self, getter: Any) -> list[Any]:
         return list(map(getter, self._messages))
 

@@ -144,6 +144,9 @@ class _Records:
     def timestamps(self) -> list[int]:
         return self._column("timestamp")
 
+    def timestamp(self, index: int) -> int:
+        return int(self._records[index].timestamp)
+
     def _column(self, name: str) -> list[Any]:
         return list(map(attrgetter(name), self._records))
 

@@ -1,0 +1,65 @@
+"""JSON objects straight to columns. Most streams keep to the same few keys, and then need no dict for each event."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import msgspec
+
+from streambayes.core.decoding import LARGEST_EVENT, Document, Value
+
+_MOST_KEYS = 500
+_FEWEST_EVENTS = 8  # to tell a stream's keys by
+_SIMPLE = str | int | float | None
+
+
+class Columns(NamedTuple):
+    values: dict[str, Sequence[Any]]  # by key; None where an event lacks it
+    simple: frozenset[str]  # the keys that hold only strings, numbers and None
+
+    def event(self, index: int) -> dict[str, Any]:
+        return {key: column[index] for key, column in self.values.items()}
+
+
+class ColumnDecoder:
+    def __init__(self) -> None:
+        self._keys: list[str] = []
+        self._simple: frozenset[str] = frozenset()
+        self._decode: Callable[[Any], msgspec.Struct] | None = None
+
+    def decode(self, values: Sequence[Value]) -> Columns | None:
+        """None unless every value is an object like those that `expect` was shown."""
+        usual: Sequence[Any] = values
+        try:
+            if not self._decode or not values or max(map(len, usual)) > LARGEST_EVENT:
+                return None
+            columns = zip(*map(msgspec.structs.astuple, map(self._decode, usual)), strict=True)
+        except (TypeError, ValueError, RecursionError):
+            return None
+        return Columns(dict(zip(self._keys, columns, strict=True)), self._simple)
+
+    def expect(self, documents: Sequence[Document]) -> None:
+        """Takes on the keys of these too, or else of these alone, as long as most of a row would be filled."""
+        objects = [each for each in documents if type(each) is dict]
+        if len(objects) < _FEWEST_EVENTS:
+            return
+        theirs, most = set(chain.from_iterable(objects)), min(3 * sum(map(len, objects)) // len(objects), _MOST_KEYS)
+        keys = sorted(together if len(together := theirs.union(self._keys)) <= most else theirs)
+        if not 0 < len(keys) <= most:
+            self._keys, self._decode = [], None
+            return
+        odd = {key for each in objects for key, value in each.items() if type(value) in (bool, dict, list)}
+        simple = frozenset(key for key in keys if key not in odd and (key in self._simple or key not in self._keys))
+        if (keys, simple) != (self._keys, self._simple):
+            self._keys, self._simple, self._decode = keys, simple, _decoder(keys, simple)
+
+
+def _decoder(keys: list[str], simple: frozenset[str]) -> Callable[[Any], msgspec.Struct] | None:
+    fields: Any = [
+        (f"key{number}", _SIMPLE if key in simple else Any, msgspec.field(default=None, name=key))
+        for number, key in enumerate(keys)
+    ]
+    try:
+        return msgspec.json.Decoder(msgspec.defstruct("Row", fields, gc=False, forbid_unknown_fields=True)).decode
+    except ValueError:  # msgspec takes no name that JSON has to escape
+        return None
