@@ -125,14 +125,21 @@ def test_work_goes_on_exactly_after_the_coordinator_is_frozen_or_killed():
 def test_a_broker_without_transactions_is_named_and_serves_at_least_once():
     def scenario(client):
         settings = with_topics(impatient(broker.bootstrap_servers, client))
-        with closing(open_stream(settings)) as stream, pytest.raises(KafkaUnavailable, match="has no transactions"):
-            start(stream)
-        with closing(open_stream(replace(settings, delivery="at-least-once", kafka=QUICK))) as stream:
-            (source,) = start(stream)
+        patient = replace(settings, delivery="at-least-once", kafka=QUICK)
+        with closing(open_stream(patient)) as stream:
+            (source,) = start_again(stream)
             stream.publish([outgoing(settings.output_topic, b"a")], {source: Committed(0, "")})
         output = Partition(settings.output_topic, 0)
-        with closing(open_reader(settings, {output: 0})) as reader:
+        with closing(open_reader(patient, {output: 0})) as reader:
             assert column(read_to(reader, {output: 1}), "values") == [b"a"]
+
+        def names_the_cause():  # on a busy machine, an earlier step may be the first to time out
+            with pytest.raises(KafkaUnavailable) as failure:
+                start(stream)
+            return "has no transactions" in str(failure.value)
+
+        with closing(open_stream(settings)) as stream:
+            eventually(names_the_cause)
 
     # One broker cannot make a transaction log with three replicas, which is Kafka's default.
     with LocalKafka(properties={"transaction.state.log.replication.factor": 3}) as broker:

@@ -2,11 +2,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
 from streambayes.errors import Stale, StreambayesError
 from streambayes.kafka import open_cluster, open_stream
 from streambayes.kafka.protocol import Committed, Outgoing, Partition
+from streambayes.kafka.python.assignor import RoundRobin
 from tests.kafka.topics import (
     CLIENTS,
     becomes_stale,
@@ -186,7 +186,7 @@ def test_added_partitions_are_noticed(settings, topics, kafka_admin, keep):
 
 @pytest.mark.parametrize("client", ["kafka-python"])
 def test_a_join_for_added_partitions_may_outlast_a_poll(settings, topics, kafka_admin, keep, monkeypatch):
-    stream, assign = keep(open_stream(settings(kafka={"metadata.max.age.ms": 300}))), RoundRobinPartitionAssignor.assign
+    stream, assign = keep(open_stream(settings(kafka={"metadata.max.age.ms": 300}))), RoundRobin.assign
     start(stream)
     delays = iter([0.5])
 
@@ -194,7 +194,7 @@ def test_a_join_for_added_partitions_may_outlast_a_poll(settings, topics, kafka_
         time.sleep(next(delays, 0))
         return assign(*arguments)
 
-    monkeypatch.setattr(RoundRobinPartitionAssignor, "assign", staticmethod(assign_slowly_once))
+    monkeypatch.setattr(RoundRobin, "assign", staticmethod(assign_slowly_once))
     kafka_admin.create_partitions({topics.input: 2})
     becomes_stale(stream)
     assert list(start(stream)) == [topics.source, Partition(topics.input, 1)]

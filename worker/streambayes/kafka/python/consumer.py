@@ -6,12 +6,12 @@ from threading import Thread
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
-from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from kafka.structs import MemberState
 
 from streambayes.kafka.clients import Membership
 from streambayes.kafka.properties import Properties, deadline
 from streambayes.kafka.protocol import Committed, Headers, Partition, Records
+from streambayes.kafka.python.assignor import RoundRobin
 from streambayes.kafka.python.bootstrap import connect
 from streambayes.kafka.python.headers import tolerate_odd_header_names
 from streambayes.kafka.python.producer import library_offsets
@@ -23,7 +23,7 @@ _FIXED = {
     "enable_auto_commit": False,
     "auto_offset_reset": "none",
     "isolation_level": "read_committed",
-    "partition_assignment_strategy": [RoundRobinPartitionAssignor],
+    "partition_assignment_strategy": [RoundRobin],
     "allow_auto_create_topics": False,
 }
 
