@@ -1,10 +1,15 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streambayes.core.columns import ColumnDecoder
+from streambayes.core.decoding import decode_all
+from streambayes.core.events import EventReader
+from streambayes.settings import resolve
 from tests.core.feeding import TICKETS, Fed
 
 
@@ -112,6 +117,33 @@ JSON = st.recursive(
 def test_any_json_object_is_learned_classified_or_refused(events, pairs):
     fed = Fed(events, fields={"pairs": pairs}, evidence=2, include_event=True)
     assert sum(fed.snapshot.classes.values()) + len(fed.predictions) + len(fed.reasons) == len(events)
+
+
+FLAT = st.none() | st.booleans() | st.integers() | st.floats() | st.text("aB 1é", max_size=40)
+KEYS = st.sampled_from(["id", "label", "", "a", "é", 'q"', "a.b"])
+
+
+@given(st.lists(st.dictionaries(KEYS, FLAT | JSON), min_size=1, max_size=4), st.booleans())
+def test_values_read_by_column_give_what_their_documents_do(events, pairs):
+    settings = resolve({"fields": {"pairs": pairs}})
+    reader, values = EventReader(settings), [json.dumps(event).encode() for event in events]
+    for batch in values[:1] * 10, values[:1], values, values * 10, values:
+        found, expected = reader.read_values(batch), EventReader(settings).read(decode_all(batch))
+        assert repr(replace(found, places=list(found.places))) == repr(replace(expected, places=list(expected.places)))
+
+
+def test_a_steady_stream_is_decoded_by_column_until_a_key_or_a_type_is_new():
+    decoder = ColumnDecoder()
+    decoder.expect([{"b": 1, "a": "x"}] * 10)
+    assert decoder.decode([b'{"a": 1.5}', b'{"b": "y", "a": null}']).values == {"a": (1.5, None), "b": (None, "y")}
+    assert [decoder.decode([value]) for value in (b'{"c": 1}', b'{"a": true}', b'{"a": [1]}', None)] == [None] * 4
+    decoder.expect([{"a": True, "c": 1}] * 10)
+    assert decoder.decode([b'{"a": true, "b": 2}']).values == {"a": (True,), "b": (2,), "c": (None,)}
+
+
+def test_the_order_of_an_events_keys_changes_nothing():
+    one, other = EventReader(resolve({})).read([{"a": "x", "b": "y z"}, {"b": "y z", "a": "x"}]).features
+    assert one == other
 
 
 def test_damaged_bytes_never_crash_the_decoder():

@@ -62,7 +62,7 @@ def test_a_value_becomes(value, expected):
         (
             {"pairs": True},
             {"b": 37, "a": "x", "t": "some prose"},
-            ["b#1=40", "b#2=37", "b#3=37", "a=x", "t=some", "t=prose", "t#pair=some prose", "a#and#b=x#40"],
+            ["a=x", "b#1=40", "b#2=37", "b#3=37", "t=some", "t=prose", "t#pair=some prose", "a#and#b=x#40"],
         ),
     ],
 )
@@ -157,5 +157,7 @@ def test_a_column_of_measurements_is_rounded_like_each_alone(digits):
         round(chance.uniform(-10, 10), chance.randint(0, 9)) * 10.0 ** chance.randint(-8, 12) for _ in range(20_000)
     ]
     edges = [math.nextafter(edge, side) for edge in (1000.0, 999.5, 0.1, 0.15, 0.0, 1e9) for side in (-1, 1e99)]
-    events = [{"x": number} for number in [*numbers, *edges, None, 10**30 + 1, math.nan, math.inf]]
-    assert Featurizer(settings).features_of_all(events) == list(map(Featurizer(settings).features, events))
+    wholes = [chance.randrange(-(10**size), 10**size) for size in range(1, 25) for _ in range(100)]
+    events = [{"x": number} for number in [*numbers, *wholes, *edges, None, 10**30 + 1, 1e308, math.nan, math.inf]]
+    by_column, expected = Featurizer(settings), list(map(Featurizer(settings).features, events))
+    assert by_column.features_of_all(events[:5000]) + by_column.features_of_all(events[5000:]) == expected

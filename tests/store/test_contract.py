@@ -91,6 +91,32 @@ def test_a_change_of_many_pieces_reaches_redis_and_the_other_copies_as_totals(jo
         assert (counted(model), len(model.counts["x"]), model.weights) == ({2}, 25_000, weights)
 
 
+def test_totals_replace_counts_and_reach_the_other_copies(join, redis, small_pieces):
+    store, follower = join(), join(Reader)
+    store.write(*batch(1))
+    totals = {f"f=v{value}": value * 10**8 for value in range(10)}
+    store.write(Snapshot(counts={"x": totals}, classes={"x": 1}, has_totals=True))
+    assert redis.hgetall(store.prefix + "class:x") == {name: str(total) for name, total in totals.items() if total}
+    changes = follower.changes()
+    assert (changes.counts, changes.classes) == ({"x": totals}, {"x": 2})
+
+
+def test_totals_are_refused_once_another_has_written(join):
+    store = join()
+    join().write(*batch(1, "events:1"))
+    with pytest.raises(Stale):
+        store.write(replace(batch(1)[0], has_totals=True))
+    assert store.has_company
+    assert counted(store.load()) == {1}
+
+
+def test_lessons_are_passed_on_and_not_stored(join, redis):
+    store, follower = join(), join(Reader)
+    store.write(Snapshot(totals={"labels": 1}, lessons={"a:0": "x\nf=v"}))
+    assert follower.changes().lessons == {"a:0": "x\nf=v"}
+    assert not redis.exists(store.prefix + "lessons")
+
+
 def test_a_write_from_an_outdated_offset_is_refused_and_leaves_nothing(join, redis, small_pieces):
     store, zombie = join(), join()
     store.write(*batch(1))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from streambayes.store import IdConflict, Writer
+from tests.core.feeding import Fed
 from tests.kafka.topics import CLIENTS
 from tests.worker.job import asked, recount, step_until, tickets
 
@@ -57,6 +58,35 @@ def test_workers_that_start_together_all_end_when_the_work_is_done(job):
         ran = [threads.submit(job.run, batch_size=500) for _ in range(3)]
     assert sum(each.result().vitals.counts["predictions"] for each in ran) == len(asked(events))
     assert (job.counts(), job.answered()) == (recount(events), asked(events))
+
+
+def test_the_weights_of_a_young_model_learn_from_both_workers_labels(job):
+    first, second = start_pair(job)
+    for turn in range(4):
+        learn(job, first, tickets(60, first=120 * turn), 0)
+        learn(job, second, tickets(60, first=120 * turn + 60), 1)
+    job.catch_up(first, second)
+    step_until(lambda: first.vitals.totals.get("labels") == second.vitals.totals.get("labels") == 320, first, second)
+    alone = Fed(tickets(480)).classifier.model
+    for worker in first, second:
+        assert bias_squares(worker._replica.classifier.model) > 0.8 * bias_squares(alone)
+
+
+def bias_squares(model):
+    """It grows with each step."""
+    return model.tables.classes["squares"].sum()
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_workers_on_different_topics_share_a_model(job, create_topic, caplog):
+    other = create_topic(f"{job.model}.other")
+    first, second = job.start(), job.start(input_topic=[other])
+    events = []
+    for turn in range(4):
+        events += job.send(tickets(30, first=60 * turn)) + job.send(tickets(30, first=60 * turn + 30), other)
+        job.catch_up(first, second, topics=[job.input, other])
+    assert (job.counts(), job.answered()) == (recount(events), asked(events))
+    assert caplog.text.count("another process changed the model") <= 4
 
 
 def test_a_halving_that_two_workers_find_due_happens_once(job, caplog):

@@ -29,7 +29,7 @@ from streambayes.settings import Settings
 
 MOST_CLASSES = 1000
 MOST_RECORDS = 2000
-_READ_AT_ONCE = 250  # as Python objects, more events than this would not stay in the CPU's cache
+_READ_AT_ONCE = 500  # as Python objects, more events than this would not stay in the CPU's cache
 _MOST_BYTES = 1 << 20
 
 
@@ -136,8 +136,8 @@ class Classifier:
         refused = {place: reason for place, reason in sorted(events.refused.items()) if place < taken}
 
         rows = np.flatnonzero(verdicts.actions == CLASSIFY)
-        asked = list(map(plan.events.__getitem__, rows.tolist())) if publish else []
-        places = list(map(events.places.__getitem__, asked))
+        asked = _at(plan.events, rows.tolist()) if publish else []
+        places = _at(events.places, asked)
         predict = once(self._predict, batch, verdicts, rows, places, map(events.ids.__getitem__, asked))
         if self.settings.evidence:
             predict()  # while the values have these numbers
@@ -217,6 +217,10 @@ class Classifier:
             others = max(self.model.state["live_classes"] - len(probabilities), 1)
             truth = probabilities.get(recollection.label, (1 - sum(probabilities.values())) / others)
             verdict["truth"] = max(truth, 0.5 * 10**-DECIMALS) if probabilities else -1
+
+
+def _at(indices: Sequence[int], chosen: list[int]) -> list[int]:
+    return chosen if indices == range(len(indices)) else list(map(indices.__getitem__, chosen))
 
 
 def _size(values: Sequence[Any]) -> int:

@@ -15,7 +15,7 @@ _SIMPLE = str | int | float | None
 
 class Columns(NamedTuple):
     values: dict[str, Sequence[Any]]  # by key; None where an event lacks it
-    simple: frozenset[str]  # the keys that hold only strings, numbers and None
+    odd: frozenset[str]  # the keys that may hold more than strings, numbers and None
 
     def event(self, index: int) -> dict[str, Any]:
         return {key: column[index] for key, column in self.values.items()}
@@ -24,7 +24,7 @@ class Columns(NamedTuple):
 class ColumnDecoder:
     def __init__(self) -> None:
         self._keys: list[str] = []
-        self._simple: frozenset[str] = frozenset()
+        self._odd: frozenset[str] = frozenset()
         self._decode: Callable[[Any], msgspec.Struct] | None = None
 
     def decode(self, values: Sequence[Value]) -> Columns | None:
@@ -36,7 +36,7 @@ class ColumnDecoder:
             columns = zip(*map(msgspec.structs.astuple, map(self._decode, usual)), strict=True)
         except (TypeError, ValueError, RecursionError):
             return None
-        return Columns(dict(zip(self._keys, columns, strict=True)), self._simple)
+        return Columns(dict(zip(self._keys, columns, strict=True)), self._odd)
 
     def expect(self, documents: Sequence[Document]) -> None:
         """Takes on the keys of these too, or else of these alone, as long as most of a row would be filled."""
@@ -48,15 +48,16 @@ class ColumnDecoder:
         if not 0 < len(keys) <= most:
             self._keys, self._decode = [], None
             return
-        odd = {key for each in objects for key, value in each.items() if type(value) in (bool, dict, list)}
-        simple = frozenset(key for key in keys if key not in odd and (key in self._simple or key not in self._keys))
-        if (keys, simple) != (self._keys, self._simple):
-            self._keys, self._simple, self._decode = keys, simple, _decoder(keys, simple)
+        odd = self._odd.intersection(keys).union(
+            key for each in objects for key, value in each.items() if type(value) in (bool, dict, list)
+        )
+        if (keys, odd) != (self._keys, self._odd):
+            self._keys, self._odd, self._decode = keys, odd, _decoder(keys, odd)
 
 
-def _decoder(keys: list[str], simple: frozenset[str]) -> Callable[[Any], msgspec.Struct] | None:
+def _decoder(keys: list[str], odd: frozenset[str]) -> Callable[[Any], msgspec.Struct] | None:
     fields: Any = [
-        (f"key{number}", _SIMPLE if key in simple else Any, msgspec.field(default=None, name=key))
+        (f"key{number}", Any if key in odd else _SIMPLE, msgspec.field(default=None, name=key))
         for number, key in enumerate(keys)
     ]
     try:

@@ -14,11 +14,11 @@ from streambayes.core.snapshot import Snapshot
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
-def drain(model: Model) -> Snapshot:
-    """What changed since the last time, which from now on counts as stored."""
+def drain(model: Model, as_totals: bool = False) -> Snapshot:
+    """What changed since the last time, which from now on counts as stored. Totals are for a model's only writer."""
     t, state = model.tables, model.state
     values = t.changed_values[: state["changed_values"]]
-    change = _values(model, values, only_changes=True)
+    change = _values(model, values, only_changes=True, as_totals=as_totals)
     _add_the_rest(model, change, only_changes=True)
     t.values["is_changed"][values] = t.values["is_stepped"][values] = False
     t.bags["is_stepped"] = t.classes["is_stepped"] = t.reservoir["is_changed"] = False
@@ -29,14 +29,14 @@ def drain(model: Model) -> Snapshot:
 
 def dump(model: Model) -> Snapshot:
     """The whole model, written or not."""
-    whole = _values(model, np.arange(len(model.vocabulary), dtype=np.uint32), only_changes=False)
+    whole = _values(model, np.arange(len(model.vocabulary), dtype=np.uint32), only_changes=False, as_totals=True)
     whole.progress = dict(model.progress)
     _add_the_rest(model, whole, only_changes=False)
     return whole
 
 
-def _values(model: Model, values: Array, only_changes: bool) -> Snapshot:
-    t, snapshot = model.tables, Snapshot()
+def _values(model: Model, values: Array, only_changes: bool, as_totals: bool) -> Snapshot:
+    t, snapshot = model.tables, Snapshot(has_totals=only_changes and as_totals)
     owners, cells = model.cells_of(values)
     counts = t.cells["count"][cells]
     order = np.flatnonzero(counts != t.cells["stored"][cells] if only_changes else counts)
@@ -44,8 +44,8 @@ def _values(model: Model, values: Array, only_changes: bool) -> Snapshot:
     order = order[np.argsort(labels, kind="stable")]
     counts, cells = counts[order], cells[order]
     if only_changes:
-        counts -= t.cells["stored"][cells]
-        t.cells["stored"][cells] += counts
+        stored, t.cells["stored"][cells] = t.cells["stored"][cells], counts
+        counts = counts if as_totals else counts - stored
 
     names = model.vocabulary.names(values)
     keys, numbers = np.array(names, object)[owners[order]].tolist(), counts.tolist()

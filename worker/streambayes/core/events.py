@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import compress, repeat
+from types import NoneType
 from typing import Any
 
 from streambayes.core.columns import ColumnDecoder
@@ -24,7 +24,7 @@ _ABSENT: Any = object()
 class Events:
     """A batch's usable events as columns. Tombstones and deletions appear nowhere."""
 
-    places: list[int] = field(default_factory=list)  # each event's index in the batch
+    places: Sequence[int] = range(0)  # each event's index in the batch
     ids: list[Any] = field(default_factory=list)
     labels: list[str | None] = field(default_factory=list)
     features: list[bytes] = field(default_factory=list)
@@ -44,7 +44,10 @@ class Events:
 
     def extend(self, later: "Events", start: int) -> None:
         """Adds the events of the records from `start` on."""
-        self.places += map(start.__add__, later.places)
+        if self.places == range(start) and isinstance(later.places, range):
+            self.places = range(start + len(later.places))
+        else:
+            self.places = [*self.places, *map(start.__add__, later.places)]
         self.ids += later.ids
         self.labels += later.labels
         self.features += later.features
@@ -60,9 +63,8 @@ class Events:
     def drop_refused(self) -> None:
         if self.refused:
             is_kept = [place not in self.refused for place in self.places]
-            columns: tuple[list[Any], ...] = self.places, self.ids, self.labels, self.features
-            for column in columns:
-                column[:] = compress(column, is_kept)
+            columns: tuple[Sequence[Any], ...] = self.places, self.ids, self.labels, self.features
+            self.places, self.ids, self.labels, self.features = (list(compress(each, is_kept)) for each in columns)
 
 
 class EventReader:
@@ -76,13 +78,13 @@ class EventReader:
     def read_values(self, values: Sequence[Value], ids: Sequence[Any] | None = None) -> Events:
         """The same as `read` of their documents, and twice as fast while they keep to the same keys."""
         if columns := self._decoder.decode(values):
-            events, absent = Events(list(range(len(values)))), [None] * len(values)
-            own_ids = columns.values.pop(self._settings.id_field, absent)
-            labels = columns.values.pop(self._settings.label_field, absent)
+            events, absent = Events(range(len(values))), [None] * len(values)
+            own_fields = self._settings.id_field, self._settings.label_field
+            own_ids, labels = (columns.values.pop(name, absent) for name in own_fields)
             events.ids = list(own_ids if ids is None else ids)
             with suppress(BadEvent):
                 events.features = self.featurizer.features_of_columns(columns, len(values))
-                return self._checked(events, labels)
+                return self._checked(events, labels, columns.odd.isdisjoint(own_fields))
         documents = decode_all(values)
         if self._is_flat:
             self._decoder.expect(documents)
@@ -93,7 +95,7 @@ class EventReader:
 
         It works a column at a time, and goes one by one only through a column in which something is odd.
         """
-        settings, events = self._settings, Events(list(range(len(documents))))
+        settings, events = self._settings, Events(range(len(documents)))
         objects: Sequence[Any] = documents
         if settings.fields.root or set(map(type, documents)) != {dict}:
             objects = events.each(self.unwrap, documents)
@@ -113,11 +115,14 @@ class EventReader:
             events.features = events.each(self.featurizer.features, objects)
         return self._checked(events, labels)
 
-    def _checked(self, events: Events, labels: Sequence[Any]) -> Events:
-        if not set(map(type, events.ids)).isdisjoint((dict, list)):
+    def _checked(self, events: Events, labels: Sequence[Any], is_simple: bool = False) -> Events:
+        """`is_simple` says that ids and labels are only strings, numbers and None."""
+        if not is_simple and not set(map(type, events.ids)).isdisjoint((dict, list)):
             events.each(_check_depth, events.ids)
         try:
-            events.labels = list(map(_cached_class_name, labels))
+            if not is_simple and len(set(map(type, labels)) - {NoneType}) > 1:  # as keys, 1 and True would be one
+                raise TypeError
+            events.labels = list(map({label: class_name(label) for label in set(labels)}.__getitem__, labels))
         except (TypeError, BadEvent):
             events.labels = events.each(class_name, labels)
         if not all(events.features):
@@ -132,7 +137,8 @@ class EventReader:
 
     def read_labels(self, documents: Iterable[Document], ids: Sequence[Any] | None = None) -> Events:
         """Reads records of the label topic, inside the envelope if they have one."""
-        events, settings = Events(only_labels=True), self._settings
+        places: list[int] = []
+        events, settings = Events(places, only_labels=True), self._settings
         id_field = settings.label_topic_id_field or settings.id_field
         label_field = settings.label_topic_label_field or settings.label_field
         for place, document in enumerate(documents):
@@ -155,7 +161,7 @@ class EventReader:
             except BadEvent as error:
                 events.refused[place] = str(error)
                 continue
-            events.places.append(place)
+            places.append(place)
             events.ids.append(event_id)
             events.features.append(b"")
         return events
@@ -185,9 +191,6 @@ def class_name(label: Any) -> str | None:
     if len(name := label.strip()) > LONGEST:
         raise BadEvent(f"the label is longer than {LONGEST} characters")
     return name or None
-
-
-_cached_class_name = lru_cache(2000, typed=True)(class_name)  # untyped, 1 and True would be one
 
 
 def has_id(event_id: Any) -> bool:

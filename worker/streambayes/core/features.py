@@ -60,7 +60,9 @@ class Featurizer:
 
     def features_of_columns(self, columns: Columns, count: int) -> list[bytes]:
         """As `features_of_all`."""
-        found = [self._column(_path("", key), values, 1, key in columns.simple) for key, values in columns.values.items()]
+        found = [
+            self._column(_path("", key), values, 1, key not in columns.odd) for key, values in columns.values.items()
+        ]
         return self._finished(_joined(found) if found else [""] * count, columns.event)
 
     def _finished(self, found: list[str], event_at: Callable[[int], dict[str, Any]]) -> list[bytes]:

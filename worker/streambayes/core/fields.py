@@ -1,19 +1,17 @@
 """The features of one field's values, cached."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from types import NoneType
 from typing import Any
 
-import numpy as np
-
+from streambayes.core.measurements import features_of_numbers
 from streambayes.core.values import Rule, Scalar, features_of, features_of_prose
 
 _LONGEST_CACHED = 32  # longer strings seldom come twice
-_NAME = "\0"
+_MANY = 20
+_MOST_CACHED_NUMBERS = 4000  # of a field whose numbers are still nearly all new
 
 
 class Field:
@@ -51,38 +49,17 @@ class Field:
             strings = [value or "" for value in values] if NoneType in types else values
             if 2 * sum(map(len, strings)) > _LONGEST_CACHED * len(strings):
                 return features_of_prose(strings, self._rule)
-        if float in types and types <= {float, int, NoneType} and self._rule.is_plain:
+        unknown = list(set(filterfalse(cache.__contains__, values)))
+        if len(unknown) >= _MANY and types <= {float, int, NoneType} and self._rule.is_plain:
             with suppress(OverflowError):
-                unnamed = map(_unnamed_features, _snapped(values, self._rule), repeat(self._rule.digits[-1]))
-                return list(map(str.replace, unnamed, repeat(_NAME), repeat(self._rule.name)))
-        new = {value: features_of(value, self._rule) for value in set(filterfalse(cache.__contains__, values))}
+                if len(cache) > _MOST_CACHED_NUMBERS and len(unknown) > 0.9 * len(values):
+                    return features_of_numbers(values, self._rule)
+                cache.update(zip(unknown, features_of_numbers(unknown, self._rule), strict=True))
+                return list(map(cache.__getitem__, values))
+        new = {value: features_of(value, self._rule) for value in unknown}
         cache.update(item for item in new.items() if _is_short(item[0]))
         return list(map(cache.get, values, map(new.get, values)))  # type: ignore[arg-type]
 
 
 def _is_short(value: Scalar) -> bool:
     return not isinstance(value, str) or len(value) <= _LONGEST_CACHED
-
-
-@lru_cache(100_000)
-def _unnamed_features(number: float | None, digits: int) -> str:
-    """All fields share these, since each would soon fill a cache of its own."""
-    return features_of(number, Rule(_NAME, "any", range(digits - 2, digits + 1), frozenset()))
-
-
-def _snapped(numbers: Sequence[Any], rule: Rule) -> list[Any]:
-    """Swaps measurements for stand-ins that round alike. Those are few, so their features can be cached.
-
-    Every rounding changes only at multiples of half the finest digit. A number on or near one stays as it is.
-    """
-    with np.errstate(all="ignore"):
-        reals = np.array(numbers, float)
-        step = 10.0 ** (np.floor(np.log10(abs(reals))) - rule.digits[-1] + 1) / 2
-        steps = reals / step
-        is_safe = (abs(steps - steps.round()) > 1e-3) & (abs(steps) < 1e9) & (abs(reals) < 1e9) & (abs(reals) > 1e-99)
-        stand_ins = (np.floor(steps) + 1 / math.pi) * step  # never a whole number, which could be a code
-        is_safe &= (reals % 1 != 0) & (stand_ins % 1 != 0)
-    chosen: list[Any] = (
-        stand_ins if is_safe.all() else np.where(is_safe, stand_ins, np.array(numbers, object))
-    ).tolist()
-    return chosen

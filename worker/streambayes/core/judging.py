@@ -1,6 +1,5 @@
 """Kernels that turn scores into a verdict: the likeliest classes, and a label or the reason for none."""
 
-import math
 from typing import Any
 
 from streambayes.core.counting import cells_of
@@ -11,7 +10,10 @@ from streambayes.core.tables import SHOWN_CLASSES, Tables
 REASONS = (None, "untrained", "no_evidence", "low_confidence")
 _DECIDED, _UNTRAINED, _NO_EVIDENCE, _LOW_CONFIDENCE = range(4)
 TEXTBOOK_EVENTS = 100  # a smaller model scores by the textbook, so that it can be checked by hand
-_TIE = 1e-9  # scores closer than this differ only by rounding
+_TIE = 1e-9  # probabilities closer than this differ only by rounding
+_GRAINS = 2.0**27  # to a score of 1; those within one grain are tied
+_RANKS = 1 << 16
+_LAST = 1 << 62
 
 
 @routine
@@ -75,37 +77,35 @@ def _is_constant_text(t: Tables, entry: Any) -> bool:
 
 @inline
 def _rank(t: Tables, verdict: Any) -> None:
-    classes, shown, majority, most_events, bar = t.classes[: t.state[0].classes], 0, -1, 0, -math.inf
-    for label, row in enumerate(classes):
+    """Each class has one number to be sorted by, so that finding its place takes no branch to be mispredicted."""
+    state, majority, most_events = t.state[0], -1, 0
+    leaders, shown = state.leaders, min(state.live_classes, SHOWN_CLASSES)
+    for place in range(SHOWN_CLASSES):
+        leaders[place] = _LAST
+    for label, row in enumerate(t.classes[: state.classes]):
         if row.events > most_events:
             majority, most_events = label, row.events
-        if row.score <= bar:  # as is every class without events
-            continue
-        place = shown
-        while place and _is_ahead(row, classes[verdict.ranked[place - 1]]):
-            if place < SHOWN_CLASSES:
-                verdict.ranked[place] = verdict.ranked[place - 1]
-            place -= 1
-        if place < SHOWN_CLASSES:
-            verdict.ranked[place] = label
-            shown = min(shown + 1, SHOWN_CLASSES)
-            bar = classes[verdict.ranked[shown - 1]].score - 2 * _TIE if shown == SHOWN_CLASSES else bar
+        standing = _standing(t, row)
+        if standing < leaders[SHOWN_CLASSES - 1]:
+            for place in range(SHOWN_CLASSES):
+                leaders[place], standing = min(leaders[place], standing), max(leaders[place], standing)
     for place in range(shown):
-        verdict.probabilities[place] = t.classes[verdict.ranked[place]].probability
+        label = verdict.ranked[place] = t.classes[leaders[place] & _RANKS - 1].holder
+        verdict.probabilities[place] = t.classes[label].probability
     verdict.shown, verdict.majority = shown, majority
 
 
 @inline
-def _likeliest_past_threshold(t: Tables) -> int:
-    best = -1
-    for label in range(t.state[0].classes):
-        row = t.classes[label]
-        if row.events and row.probability >= row.threshold - _TIE and (best < 0 or _is_ahead(row, t.classes[best])):
-            best = label
-    return best
+def _standing(t: Tables, row: Any) -> int:
+    """Lower is better: how far the class is behind the best, and then its name."""
+    behind = min((t.state[0].best_score - row.score) * _GRAINS + 0.5, _LAST // _RANKS - 1)
+    return int(behind) * _RANKS + int(row.rank) if row.events else _LAST
 
 
 @inline
-def _is_ahead(one: Any, other: Any) -> bool:
-    lead = one.score - other.score
-    return bool(lead > _TIE or (lead >= -_TIE and one.rank < other.rank))
+def _likeliest_past_threshold(t: Tables) -> int:
+    best, best_standing = -1, _LAST
+    for label, row in enumerate(t.classes[: t.state[0].classes]):
+        if row.probability >= row.threshold - _TIE and _standing(t, row) < best_standing:
+            best, best_standing = label, _standing(t, row)
+    return best

@@ -12,7 +12,7 @@ from streambayes.core.chores import Chores, beside
 from streambayes.core.counting import list_cells
 from streambayes.core.jit import Array, enlarged
 from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
-from streambayes.core.vocabulary import Vocabulary, encoding_of
+from streambayes.core.vocabulary import Encoding, Vocabulary, encoding_of
 from streambayes.core.walk import NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
 from streambayes.core.weighting import first_weight
 from streambayes.settings import ModelSettings
@@ -69,10 +69,11 @@ class Model:
         stop, done = beside(chores, partial(self._walk, encoding, codes, numbers, rows, shares))
         return Verdicts(rows[:done], codes[:done], numbers[:done], stop == UPKEEP_DUE, *encoding[2:], shares)
 
-    def _walk(self, *batch: Any) -> tuple[int, int]:
+    def _walk(self, encoding: Encoding, codes: Array, numbers: Array, rows: Array, shares: Array) -> tuple[int, int]:
         vocabulary, progress = self.vocabulary, (0, 0, 0)
         while True:
-            stop, progress = walk(self.tables, vocabulary.table, vocabulary.bags, vocabulary.queue, *batch, progress)
+            names = vocabulary.table, vocabulary.bags, vocabulary.queue
+            stop, progress = walk(self.tables, *names, encoding, codes, numbers, rows, shares, progress)
             if stop <= UPKEEP_DUE:
                 return stop, progress[-1]
             {NEEDS_NAMES: vocabulary.grow, NEEDS_ROWS: self.make_room, NEEDS_CELLS: self.add_cells}[stop]()
@@ -90,7 +91,8 @@ class Model:
         self.classes.append(name)
         count = self.state["classes"] = len(self.classes)
         t = self.tables = self.tables._replace(classes=enlarged(self.tables.classes, count))
-        t.classes["rank"][sorted(range(count), key=self.classes.__getitem__)] = range(count)
+        t.classes["holder"][:count] = in_order = sorted(range(count), key=self.classes.__getitem__)
+        t.classes["rank"][in_order] = range(count)
         t.classes["threshold"][number] = self.settings.thresholds.get(name, np.inf)
         t.bags["stale"] = tables.ALL_STALE
         self._fit_bags()
@@ -141,7 +143,7 @@ class Model:
             self.tables = self.tables._replace(
                 values=values, changed_values=enlarged(self.tables.changed_values, len(values))
             )
-        self.tables.values["bag"][first : count] = self.vocabulary.bags_from(first)
+        self.tables.values["bag"][first:count] = self.vocabulary.bags_from(first)
         if names := self.vocabulary.bag_names_from(len(self.bags)):
             self._add_bags(names)
 

@@ -34,7 +34,7 @@ def score(t: Tables, values: Array, is_weighted: bool) -> None:
         load = t.bags[bag].load
         for label, row in enumerate(classes):
             row.score += load * t.floors[bag, np.uint64(label)]
-    _softmax(classes)
+    state.best_score = _softmax(classes)
 
 
 @inline
@@ -105,7 +105,8 @@ def _list_bags(t: Tables, values: Array) -> None:
 
 
 @inline
-def _softmax(classes: Array) -> None:
+def _softmax(classes: Array) -> float:
+    """Returns the best score."""
     best, total = -math.inf, 0.0
     for row in classes:
         best = max(best, row.score)
@@ -115,3 +116,4 @@ def _softmax(classes: Array) -> None:
     share = 1 / total if total else 0.0
     for row in classes:
         row.probability *= share
+    return best

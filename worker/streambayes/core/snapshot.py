@@ -1,5 +1,6 @@
 """A model at rest, shaped as Redis holds it. Names are escaped as they are there."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -29,10 +30,16 @@ class Snapshot:
     offsets: dict[str, str] = field(default_factory=dict)  # how far each partition is learned
     meta: dict[str, str] = field(default_factory=dict)  # the format, and the stored settings
     lessons: dict[str, str] = field(default_factory=dict)  # like the reservoir's; in the change stream, and in no hash
+    has_totals: bool = False  # on its way to Redis too, `counts` are totals: they are quicker to store
+
+    @classmethod
+    def of(cls, hashes: Mapping[str, Any]) -> "Snapshot":
+        """From some of the hashes other than the classes' own, by the end of their Redis keys."""
+        return cls(**hashes)
 
     def hashes(self) -> dict[str, dict[str, Any]]:
         """By the end of their Redis keys."""
-        others = {each.name: getattr(self, each.name) for each in fields(self)[1:-1]}
+        others = {each.name: getattr(self, each.name) for each in fields(self)[1:-2]}
         return {_CLASS + name: counts for name, counts in self.counts.items()} | others
 
     def hash(self, key: str) -> dict[str, Any]:

@@ -36,6 +36,8 @@ STATE = _record(
     changed_cells="i8",
     scored_bags="i8",  # rows in use of `scored_bags`
     pair_scale="f8",  # of the event last scored
+    best_score="f8",  # likewise
+    leaders=("i8", SHOWN_CLASSES),  # while ranking
     is_own_step="?",  # while stepping: whether this worker is the one to write the step
     run_class="i8",  # the latest label, and the chance that it repeats this often in a shuffled stream
     run_chance="f8",
@@ -43,7 +45,16 @@ STATE = _record(
 # `weight` is learned from the stream, and `squares` sums its squared gradients, which set its step size.
 _LEARNED = {"weight": "f8", "squares": "f8", "is_stepped": "?"}
 # `stored` is what Redis has, or is about to have; the difference from the count is still to be written.
-CLASS = _record(events="i8", stored="i8", rank="i8", threshold="f8", score="f8", probability="f8", **_LEARNED)
+CLASS = _record(
+    events="i8",
+    stored="i8",
+    rank="u2",  # among the names, in order
+    holder="u2",  # the class whose rank is this one's number
+    threshold="f8",
+    score="f8",
+    probability="f8",
+    **_LEARNED,
+)
 BAG = _record(
     field="i8",
     scale="f8",
@@ -59,7 +70,7 @@ BAG = _record(
 )
 # Indices are unsigned, which spares numba a check for negative ones.
 # A value's cells lie side by side, from `first`, with room up to the next power of two.
-VALUE = _record(total="i8", bag="u4", first="u4", size="u4", is_changed="?", **_LEARNED)
+VALUE = _record(total="i8", **_LEARNED, is_changed="?", bag="u4", first="u4", size="u4")
 CELL = _record(count="i8", stored="i8", lift="f8", label="u4")
 SAMPLE = _record(label="i8", size="i4", is_changed="?", values=("u4", RESERVOIR_VALUES))
 

@@ -7,8 +7,7 @@ the vocabulary splits into words: that is too slow to do here.
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache
-from itertools import repeat
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -28,7 +27,9 @@ UNSPACED_SCRIPTS = (
     (0x20000, 0x3347F),  # rare Han
 )
 SMALLEST_CODE = 1000
+_VAST = 1e308
 
+_compose = partial(normalize, "NFKC")
 _has_words = re.compile(r"[\s" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS) + "]").search
 _has_letters = re.compile(r"\w").search
 # The exponent needs its sign, as programs write it: 12e3 is more likely a code.
@@ -51,12 +52,12 @@ class Rule(NamedTuple):
 
 
 def fold(text: str) -> str:
-    return normalize("NFKC", text).casefold().strip()
+    return _compose(text).casefold().strip()
 
 
 def _folded(texts: Iterable[str]) -> Iterable[str]:
     """`fold` of each, with no Python code run."""
-    return map(str.strip, map(str.casefold, map(normalize, repeat("NFKC"), texts)))
+    return map(str.strip, map(str.casefold, map(_compose, texts)))
 
 
 def text_of(value: str | int | float) -> str:
@@ -102,16 +103,22 @@ def _text(text: str, rule: Rule) -> str:
 
 
 def _number(number: int | float, rule: Rule) -> str:
-    if not abs(number) < 1e308:
+    return roundings_of(number, rule.name, rule.digits) + code_of(number, rule.name)
+
+
+def roundings_of(number: int | float, name: str, digits: range) -> str:
+    if not abs(number) < _VAST:
         return ""
-    name, real = rule.name, number + 0.0  # the addition also turns -0.0 into 0.0
-    lines = ""
-    for digits in rule.digits:
-        text = "%.*g" % (digits, real)  # noqa: UP031 (twice as fast as a format string)
-        lines += f"{name}#{digits}={_spelled_out(text) if '+' in text else text}\n"
-    if real >= SMALLEST_CODE and real.is_integer():
-        lines += f"{name}={shorten(str(int(number)))}\n"
+    lines, real = "", number + 0.0  # the addition also turns -0.0 into 0.0
+    for each in digits:
+        text = "%.*g" % (each, real)  # noqa: UP031 (twice as fast as a format string)
+        lines += f"{name}#{each}={_spelled_out(text) if '+' in text else text}\n"
     return lines
+
+
+def code_of(number: int | float, name: str) -> str:
+    """A large whole number may be a code, and so is also an exact value."""
+    return f"{name}={shorten(str(int(number)))}\n" if SMALLEST_CODE <= number < _VAST and not number % 1 else ""
 
 
 @lru_cache(20_000)

@@ -88,7 +88,7 @@ def _watch(reader: Reader, cluster: Cluster, seen: Readings) -> None:
 
 def _ask_redis(reader: Reader, seen: Readings) -> None:
     with _noting_failure(seen, "redis"), reader.errors():
-        seen.model = Snapshot(**{key: reader.hash(key) for key in _SMALL_HASHES})
+        seen.model = Snapshot.of({key: reader.hash(key) for key in _SMALL_HASHES})
         seen.is_leased = bool(reader.client.exists(reader.prefix + keys.LEASE))
         for section in "memory", "replication", "persistence":
             seen.info |= server_info(reader.client, reader.prefix, section)

@@ -2,17 +2,18 @@
 
 import secrets
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import compress, islice
+from operator import not_
 from typing import Any, NamedTuple
 
 import msgspec
 
-from streambayes.core.snapshot import Snapshot, class_key, is_counted
+from streambayes.core.snapshot import COUNTED, Snapshot, class_key, is_counted
 
 _MOST_ENTRIES = 10_000
 
 _Part = tuple[str, bool, list[str], list[str]]
-"""A hash's key, whether it holds counts, its names and values by turns, and the names to delete."""
+"""A hash's key, whether its values are to be added, its names and values by turns, and the names to delete."""
 _decode_parts = msgspec.msgpack.Decoder(list[_Part]).decode
 
 
@@ -35,10 +36,11 @@ def pieces_of(change: Snapshot) -> Iterator[Piece]:
     parts: list[_Part] = []
     room = _MOST_ENTRIES
     for key, entries in hashes.items():
-        items, left = iter(entries.items()), len(entries)
+        names, values, left = iter(entries), iter(entries.values()), len(entries)
+        are_added = key in COUNTED or (is_counted(key) and not change.has_totals)
         while left:
             size = min(left, room)
-            parts.append(_part(key, list(chain.from_iterable(islice(items, size)))))
+            parts.append(_part(key, list(islice(names, size)), list(islice(values, size)), are_added))
             left, room = left - size, room - size
             if not room:
                 yield _piece(parts)
@@ -50,24 +52,20 @@ def pieces_of(change: Snapshot) -> Iterator[Piece]:
 def read_piece(body: bytes, totals: bytes, into: Snapshot) -> None:
     """Takes in an entry of the change stream, where the totals that a piece's increments led to come with it."""
     numbers = iter(msgspec.msgpack.decode(totals))
-    for key, holds_counts, entries, deleted in _decode_parts(body):
-        into.hash(key).update(zip(entries[::2], numbers if holds_counts else entries[1::2], strict=False))
-        into.hash(key).update(dict.fromkeys(deleted, ""))
+    for key, are_added, entries, deleted in _decode_parts(body):
+        values = numbers if are_added else map(int, entries[1::2]) if is_counted(key) else entries[1::2]
+        into.hash(key).update(zip(entries[::2], values, strict=False))
+        into.hash(key).update(dict.fromkeys(deleted, 0 if is_counted(key) else ""))
 
 
-def _part(key: str, entries: list[Any]) -> _Part:
-    values = entries[1::2]
-    if is_counted(key):
-        entries[1::2] = map(str, values)  # Lua would write a large number as 1e+8
-    elif not all(values):
-        pairs = list(zip(entries[::2], values, strict=True))
-        return (
-            key,
-            False,
-            [each for pair in pairs if pair[1] for each in pair],
-            [name for name, text in pairs if not text],
-        )
-    return key, is_counted(key), entries, []
+def _part(key: str, names: list[str], values: list[Any], are_added: bool) -> _Part:
+    deleted = []
+    if not are_added and not all(values):
+        deleted = list(compress(names, map(not_, values)))
+        names, values = list(compress(names, values)), list(filter(None, values))
+    entries = names + values
+    entries[::2], entries[1::2] = names, map(str, values) if is_counted(key) else values  # Lua would write 1e+8
+    return key, are_added, entries, deleted
 
 
 def _piece(parts: list[_Part]) -> Piece:

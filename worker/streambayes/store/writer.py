@@ -30,6 +30,7 @@ class IdConflict(Stale):
 class Writer(Reader):
     def __init__(self, url: str, model: str) -> None:
         super().__init__(url, model)
+        self.has_company = False  # whether totals were ever refused, because another worker had written
         self._lease = ""
 
     def check_eviction(self) -> None:
@@ -57,6 +58,7 @@ class Writer(Reader):
             "token": self.cursor.token,
             "lease": self._lease,
             "is_exclusive": bool(self._lease),
+            "has_totals": change.has_totals,
             "staged": 2 * max(len(tokens) - 1, 0),
             "expected": {key: entries for key, entries in (expected or Snapshot()).hashes().items() if entries},
             "revisions": revisions,
@@ -129,6 +131,7 @@ class Writer(Reader):
             else:
                 with self.errors():
                     self.client.unlink(self.prefix + staged)
+                self.has_company |= reply == "behind"
                 if reply == "remembered":
                     raise IdConflict("another worker met one of the same ids")
                 is_lost = reply == "lost" and checks["token"]  # a copy of no model has seen nothing to lose

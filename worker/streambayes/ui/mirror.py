@@ -63,4 +63,4 @@ class Mirror:
 
 def _sums_of(snapshot: Snapshot) -> Snapshot:
     keys = "classes", "totals", "confusion", "history", "progress"
-    return Snapshot(**{key: dict(snapshot.hash(key)) for key in keys})
+    return Snapshot.of({key: dict(snapshot.hash(key)) for key in keys})

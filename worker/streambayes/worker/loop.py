@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 
-from streambayes.core.lessons import GROWN_EVENTS, Lessons
+from streambayes.core.lessons import GROWN_EVENTS
 from streambayes.errors import RedisUnavailable, Stale, Unavailable
 from streambayes.kafka.protocol import Cluster, Stream
 from streambayes.settings import Layer
@@ -89,8 +89,7 @@ class Worker:
 
     def _seconds_between_saves(self) -> float:
         """A young model learns much from each label, so the workers that share one must hear of each other sooner."""
-        classifier = self._replica.classifier
-        age = classifier.model.state["events"] / GROWN_EVENTS if classifier.lessons else 1
+        age = 1 if self._replica.is_alone else self._replica.classifier.model.state["events"] / GROWN_EVENTS
         return _BUSY_SECONDS * float(min(max(age, 0.1), 1))
 
     def _recover(self) -> Shift | None:
@@ -110,9 +109,8 @@ class Worker:
         warn_of_other_outputs(claimed.values(), self._replica.settings)
         model, extents = self._replica.shared, self._survey.extents
         positions = [locate(partition, extents[partition], claimed[partition], model) for partition in sorted(claimed)]
-        classifier = self._replica.classifier
-        classifier.lessons = Lessons(classifier.model) if len(claimed) < len(extents) else None
-        feed = Feed(self._stream, self._intake, classifier, positions)
+        self._replica.take_on(is_alone=len(claimed) == len(extents))
+        feed = Feed(self._stream, self._intake, self._replica.classifier, positions)
         shift = Shift(positions, self._replica, self._committer, feed, self._survey.open_outbox(), self._watch)
         self._stream.seek({each.partition: min(each.learned, each.published) for each in positions})
 

@@ -1,6 +1,7 @@
 """Predictions and dead letters on their way to Kafka."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from streambayes.core.classifier import Outcome
 from streambayes.core.predictions import as_lines
@@ -8,6 +9,7 @@ from streambayes.kafka.letters import CUT, MODEL, REASON, SOURCE, original
 from streambayes.kafka.protocol import Headers, Outgoing, Records
 from streambayes.settings import Settings
 
+T = TypeVar("T")
 _HEADER_OVERHEAD = 10  # bytes, at most, for a header's two lengths
 
 
@@ -41,8 +43,7 @@ class Outbox:
             return {}
         end = start + outcome.taken
         values = as_lines(outcome.predictions).split(b"\n")[:-1]
-        keys = list(map(records.keys[start:end].__getitem__, outcome.places))
-        headers = list(map(records.headers[start:end].__getitem__, outcome.places))
+        keys, headers = _at(records.keys[start:end], outcome.places), _at(records.headers[start:end], outcome.places)
         largest = max(map(len, values)) + max(map(len, filter(None, keys)), default=0)
         largest += max(map(_header_size, filter(None, headers)), default=0)
         refused = {}
@@ -64,6 +65,10 @@ class Outbox:
                 key, theirs = key and key[: self._largest_dead_letter // 4], []
             value = value[: max(self._largest_dead_letter - _size(b"", key, theirs + ours), 0)]
         return value, key, [*theirs, *ours]
+
+
+def _at(column: list[T | None], places: list[int]) -> list[T | None]:
+    return [None] * len(places) if column.count(None) == len(column) else list(map(column.__getitem__, places))
 
 
 def _size(value: bytes, key: bytes | None, headers: Headers | None) -> int:

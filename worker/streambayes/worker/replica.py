@@ -9,6 +9,7 @@ from streambayes.core import history
 from streambayes.core.absorbing import absorb, load, take_back
 from streambayes.core.classifier import Classifier
 from streambayes.core.draining import drain
+from streambayes.core.lessons import Lessons
 from streambayes.core.recollection import parse
 from streambayes.core.snapshot import Snapshot
 from streambayes.core.upkeep import keep_up
@@ -33,6 +34,7 @@ class Replica:
         self.settings = resolve(given)
         self.shared = Snapshot()  # the small hashes, as Redis has them
         self._noted_settings: dict[str, Any] = {}
+        self.is_alone = False  # whether this worker has all the partitions of its topics
         self._sent = Snapshot()
         self._sweep_cursor = self._swept_at_total = 0
 
@@ -50,15 +52,19 @@ class Replica:
         check_repair(max(self.shared.repairs, default=""), snapshot)
         self.settings = agree_on_settings(self._given, self.shared, snapshot, self.store, self._group_offsets)
         self._noted_settings = noted(self.settings)
-        self.shared = Snapshot(**{key: snapshot.hash(key) for key in _SHARED})
+        self.shared = Snapshot.of({key: snapshot.hash(key) for key in _SHARED})
         self.classifier = Classifier(self.settings, load(self.settings, snapshot), self._recall)
         self._sent, self._swept_at_total = Snapshot(), snapshot.totals.get("remembered", 0)
+
+    def take_on(self, is_alone: bool) -> None:
+        self.is_alone = is_alone
+        self.classifier.lessons = None if is_alone else Lessons(self.classifier.model)
 
     def prepare(self, positions: Collection[Position], with_upkeep: bool) -> tuple[Snapshot, Snapshot, dict[str, int]]:
         """The arguments of `exchange`: all that was learned since the last time, and what Redis must still have."""
         model, memory = self.classifier.model, self.classifier.memory
         upkeep = keep_up(model) if with_upkeep else Snapshot()
-        change = drain(model)
+        change = drain(model, as_totals=self.is_alone and not self.store.has_company)
         change.update(upkeep)
         guards = ["generation", *change.progress.keys() & {"upkeeps"}]
         expected = Snapshot(progress={name: self.shared.progress.get(name, "") for name in guards})
@@ -97,7 +103,7 @@ class Replica:
             self.classifier.memory.written()
         if not changes:
             return
-        self.shared.apply(Snapshot(**{key: changes.hash(key) for key in _SHARED}))
+        self.shared.apply(Snapshot.of({key: changes.hash(key) for key in _SHARED}))
         if self.shared.progress.get("generation") != generation:
             raise Stale("the model was repaired, or its settings changed")
         if any(stored_offset(each.partition, self.shared) != each.stored for each in positions):
@@ -108,7 +114,7 @@ class Replica:
 
     def take_back(self) -> None:
         """Undoes the change that Redis refused, and all learned since. Much quicker than `load`."""
-        if "upkeeps" in self._sent.progress:
+        if "upkeeps" in self._sent.progress or self._sent.has_totals:
             self.load()
             return
         model = self.classifier.model

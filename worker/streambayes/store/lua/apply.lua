@@ -25,9 +25,9 @@ end
 local body = redis.call('LPOP', pending, 2)[2] -- as the first write, it lets the rest into a full Redis
 local totals, counted = {}, 0
 for _, part in ipairs(cmsgpack.unpack(body)) do
-  local name, is_counted, entries, deleted = unpack(part)
+  local name, are_added, entries, deleted = unpack(part)
   local key = prefix .. name
-  if is_counted then
+  if are_added then
     for index = 1, #entries, 2 do
       local total = redis.call('HINCRBY', key, entries[index], entries[index + 1])
       if total <= 0 then

@@ -2,7 +2,7 @@
 --
 -- KEYS   pending, staged, head, changes, lease, then the hashes that `expected` names, and remembered
 -- ARGV   1 the checks, as MessagePack; 2… the last piece's header and body, if there is a change
--- Reply  'ok'; 'pending' or 'leased' (try again); 'lost', 'moved' or 'remembered' (the writer's copy is out of date)
+-- Reply  'ok'; 'pending' or 'leased' (try again); 'lost', 'moved', 'behind' or 'remembered' (the copy is out of date)
 
 local pending, staged, head, changes, lease = unpack(KEYS)
 local checks = cmsgpack.unpack(ARGV[1])
@@ -11,7 +11,8 @@ if redis.call('EXISTS', pending) == 1 then return 'pending' end
 if (redis.call('GET', lease) or checks.lease) ~= checks.lease then return 'leased' end
 
 -- The last change that the writer saw must still be there: ids alone repeat after a rollback.
-if (redis.call('HGET', head, 'token') or '') ~= checks.token then
+local is_behind = (redis.call('HGET', head, 'token') or '') ~= checks.token
+if is_behind then
   local seen = redis.call('XRANGE', changes, checks.id, checks.id)[1]
   if checks.is_exclusive or not seen or seen[2][2] ~= checks.token then return 'lost' end
 end
@@ -22,6 +23,7 @@ for key, entries in pairs(checks.expected) do
     if (redis.call('HGET', checks.prefix .. key, name) or '') ~= text then return 'moved' end
   end
 end
+if is_behind and checks.has_totals then return 'behind' end -- they would undo what others have counted
 for id, revision in pairs(checks.revisions) do
   local entry = redis.call('HGET', checks.prefix .. 'remembered', id) or '[0'
   if tonumber(string.match(entry, '%d+')) ~= revision then return 'remembered' end
