@@ -85,7 +85,7 @@ class Settings(ModelSettings, frozen=True, forbid_unknown_fields=True, kw_only=T
     delivery: Annotated[
         Literal["exactly-once", "at-least-once"], Meta(description="at-least-once needs no transactions.")
     ] = "exactly-once"
-    batch_size: Annotated[int, Meta(ge=1, description="The most records in one batch.")] = 10_000
+    batch_size: Annotated[int, Meta(ge=1, description="The most records in one batch.")] = 25_000
     include_event: Annotated[bool, Meta(description="Add the event to its prediction.")] = False
     evidence: Annotated[int, Meta(ge=0, le=100, description="Add this many of the strongest values.")] = 0
     metrics_address: Annotated[str, Meta(description="Serve metrics and probes on this port or host:port.")] = ""

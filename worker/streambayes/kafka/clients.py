@@ -39,6 +39,8 @@ class Admin(Client, Protocol):
 class Consumer(Client, Protocol):
     membership: Membership | None
     """None from the moment a rebalance is seen. It changes only in `join` and `poll`."""
+    polls_promptly: bool
+    """Whether a poll with no timeout is sure to wait for no broker."""
 
     def subscribe(self, topics: Sequence[str]) -> None: ...
     def join(self, timeout: float) -> None:

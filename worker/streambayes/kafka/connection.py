@@ -32,11 +32,14 @@ class Connection(Generic[C]):
         self._lock = Lock()
         self._attendant: _Attendant[C] | None = None
 
-    def call(self, action: str, work: Callable[[C], T]) -> T:
-        """`action` completes "cannot ..." in an error. Work that raises our own `Stale` keeps its client."""
+    def call(self, action: str, work: Callable[[C], T], is_prompt: bool = False) -> T:
+        """`action` completes "cannot ..." in an error. Work that raises our own `Stale` keeps its client.
+
+        Prompt work is sure to end by itself. It may stay on this thread, and its results in this core's cache.
+        """
         with self._lock:
             attendant = self._attendant = self._attendant or _Attendant(self._build)
-            outcome = attendant.submit(work)
+            outcome = attendant.submit(work, is_prompt)
         try:
             attendant.built.result(self._seconds + self._connecting_seconds)
             return outcome.result(self._seconds)
@@ -66,14 +69,19 @@ class _Attendant(Generic[C]):
 
     def __init__(self, build: Callable[[], C]) -> None:
         self.built: Future[C] = Future()
+        self._latest: Future[Any] = self.built
         self.closer = Thread(target=self._close, name="kafka-close", daemon=True)
         self._jobs: SimpleQueue[tuple[Callable[[C], Any], Future[Any]] | None] = SimpleQueue()
         self._dismissed = False
         Thread(target=self._serve, args=[build], name="kafka-call", daemon=True).start()
 
-    def submit(self, work: Callable[[C], T]) -> Future[T]:
+    def submit(self, work: Callable[[C], T], is_prompt: bool) -> Future[T]:
         outcome: Future[T] = Future()
-        self._jobs.put((work, outcome))
+        if is_prompt and self._latest.done():
+            _settle(outcome, partial(self._run, work))
+        else:
+            self._jobs.put((work, outcome))
+            self._latest = outcome
         return outcome
 
     def dismiss(self) -> None:

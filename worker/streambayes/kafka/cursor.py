@@ -71,8 +71,9 @@ class Cursor:
         def turn(consumer: Consumer) -> list[Records]:
             return self._read(consumer, limit, max(0, min(end - monotonic(), _TURN_SECONDS)))
 
+        is_prompt = not timeout and bool(self._consumer and self._consumer.polls_promptly)
         try:
-            while not (batch := self._connection.call(self._action, turn)) and monotonic() < end:
+            while not (batch := self._connection.call(self._action, turn, is_prompt)) and monotonic() < end:
                 pass
         except BaseException:
             self.forget()  # even a Ctrl-C may have cost records that the consumer counts as read

@@ -16,6 +16,8 @@ _HARMLESS = {KafkaError.UNKNOWN_TOPIC_OR_PART}  # the topic may be created later
 
 
 class ConfluentConsumer:
+    polls_promptly = True
+
     def __init__(self, properties: Properties) -> None:
         self.membership: Membership | None = None
         self._timeout = deadline(properties)

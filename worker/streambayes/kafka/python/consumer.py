@@ -29,6 +29,8 @@ _FIXED = {
 
 
 class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
+    polls_promptly = False
+
     def __init__(self, properties: Properties) -> None:
         self.membership: Membership | None = None
         self._timeout_ms = deadline(properties) * 1000

@@ -32,8 +32,17 @@ class PythonProducer:
     def send(self, outgoing: Outgoing) -> None:
         topic, values, keys, headers = outgoing
         partitions = _partitions(keys, len(self._client.partitions_for(topic)))
-        pairs = map(_without_nulls, headers) if any(headers) else repeat(None)
-        self._sent += map(self._client.send, repeat(topic), values, keys, pairs, partitions)
+        pairs = map(_without_nulls, headers) if any(headers) else repeat([])
+        send, append = self._client.send, self._client._accumulator.append
+        places: dict[int, Any] = {}
+        for value, key, its_pairs, partition in zip(values, keys, pairs, partitions, strict=False):
+            # Half of a send's time goes to what the partition's first record has seen to, or the caller has.
+            if place := places.get(partition):
+                self._sent.append(append(place, None, key, value, its_pairs)[0])
+            else:
+                self._sent.append(send(topic, value, key, its_pairs, partition))
+                places[partition] = TopicPartition(topic, partition)
+        self._client._sender.wakeup()
 
     def flush(self) -> None:
         self._client.flush(self._timeout)
