@@ -18,7 +18,7 @@ from streambayes.kafka.python.producer import library_offsets
 
 tolerate_odd_header_names()
 
-_FETCH_MS = 2
+_FETCH_MS = 3
 _FIXED = {
     "enable_auto_commit": False,
     "auto_offset_reset": "none",
@@ -35,6 +35,7 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.membership: Membership | None = None
         self._timeout_ms = deadline(properties) * 1000
         self._topics: Sequence[str] = ()
+        self._is_busy = False
         self._sought: list[Partition] = []
         self._joining: Future[Membership] | None = None
         self._client = connect(KafkaConsumer, properties, {**_FIXED, "retry_backoff_ms": 20})
@@ -62,13 +63,9 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             self._client.resume(TopicPartition(*partition))
 
     def poll(self, limit: int, timeout: float) -> list[Records]:
-        if fetched := self._client.poll(0, limit):
-            # The library fetches once, right after the last poll. What has come since then takes another fetch.
-            if room := limit - sum(map(len, fetched.values())):
-                for partition, records in self._client.poll(_FETCH_MS, room).items():
-                    fetched.setdefault(partition, []).extend(records)
-        elif timeout:
-            fetched = self._client.poll(timeout * 1000, limit)
+        fetched = self._fetch_afresh(limit) if self._is_busy else {}
+        fetched = fetched or self._client.poll(timeout * 1000, limit)
+        self._is_busy = bool(fetched)
         if self._topics and not (self.membership and self.membership.metadata == self._client.group_metadata()):
             self._start_joining()
         return [_Records(Partition(*partition), records) for partition, records in fetched.items()]
@@ -97,6 +94,17 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._client.pause(*assigned)
         for partition in assigned:
             self._client.seek(partition, 0)
+
+    def _fetch_afresh(self, limit: int) -> Any:
+        """What the library has fetched ahead dates from the last poll, so this adds what has come since.
+
+        The wait is short because the library may sleep through all of it, if a fetch ends just as it starts.
+        """
+        fetched = self._client.poll(0, limit) if self._client._fetcher._completed_fetches else {}
+        if room := limit - sum(map(len, fetched.values())):
+            for partition, records in self._client.poll(_FETCH_MS, room).items():
+                fetched.setdefault(partition, []).extend(records)
+        return fetched
 
     def _start_joining(self) -> None:
         self.membership, self._joining = None, Future()
