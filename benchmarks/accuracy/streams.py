@@ -16,7 +16,7 @@ Event = dict[str, Any]
 
 _UNSPACED = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS)
 _words = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+").findall
-_character_pairs = re.compile(rf"(?=([{_UNSPACED}]{{2}}))").findall  # the usual stand-in for such a script's words
+character_pairs = re.compile(rf"(?=([{_UNSPACED}]{{2}}))").findall  # the usual stand-in for such a script's words
 _is_prose = re.compile(rf"[\s{_UNSPACED}]").search
 
 
@@ -58,7 +58,7 @@ def _example(event: Event, texts: set[str]) -> Example:
             continue
         if field in texts:
             text = fold(str(value))
-            example.words.extend(f"{field}={word}" for word in _words(text) + _character_pairs(text))
+            example.words.extend(f"{field}={word}" for word in _words(text) + character_pairs(text))
         elif isinstance(value, str):
             example.categories[field] = value
         else:

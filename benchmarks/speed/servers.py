@@ -15,6 +15,8 @@ from streambayes.local import LocalKafka, LocalRedis
 from streambayes.settings import resolve
 from streambayes.store.keys import prefix_of
 
+_AS_KAFKA_STARTS = ["-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20"]
+
 
 class Servers:
     def __init__(self, bootstrap_servers: str, redis_url: str) -> None:
@@ -102,5 +104,5 @@ def _send(producer: Producer, partitions: Iterator[int], topic: str, values: Ite
 
 @contextmanager
 def local_servers() -> Iterator[Servers]:
-    with LocalKafka(java_options=["-Xmx1g"]) as kafka, LocalRedis() as store:
+    with LocalKafka(java_options=_AS_KAFKA_STARTS) as kafka, LocalRedis() as store:
         yield Servers(kafka.bootstrap_servers, store.url)

@@ -19,7 +19,7 @@ def one_at_a_time(_servers: Servers, workloads: list[Workload], events: int, cap
             lessons, questions = examples[:size], [event for event, _ in examples[size:]]
             _costs(streambayes.NaiveBayes(), lessons[:200], questions[:10], cap)  # compiles
             ours = _costs(streambayes.NaiveBayes(), lessons, questions, cap / 4)
-            river = _costs(RiverBayes(workload.text_fields), lessons, questions, cap / 4)
+            river = _costs(RiverBayes(workload), lessons, questions, cap / 4)
             row = {"stream": workload.stream, "events learned": size}
             for method, own, other in zip(("learn_one", "predict_proba_one"), ours, river, strict=True):
                 row |= {method: own, f"River's {method}": other, f"{method}, times River": other / own}

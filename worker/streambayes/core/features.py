@@ -21,6 +21,7 @@ MOST_LEVELS = 32
 MOST_FIELDS = 2000
 MOST_PAIRED_FIELDS = 24
 
+_NESTING = frozenset({dict, list})
 _FEWEST_FOR_COLUMNS = 8
 _MOST_CACHED_VALUES = 250_000
 _MOST_CACHED_FIELDS = 20_000
@@ -38,7 +39,7 @@ def rule_for(path: str, settings: Fields) -> Rule | None:
         return None
     kind: Any = next((kind for kind in ("category", "text", "number") if matches(path, getattr(settings, kind))), "any")
     digits = next((digits for pattern, digits in settings.digits.items() if matches(path, [pattern])), 3)
-    return Rule(escape(shorten(path)), kind, range(digits - 2, digits + 1), frozenset(map(fold, settings.missing)))
+    return Rule(escape(shorten(path)), kind, digits, frozenset(map(fold, settings.missing)))
 
 
 class Featurizer:
@@ -51,7 +52,12 @@ class Featurizer:
 
     def features(self, event: dict[str, Any]) -> bytes:
         """Its fields go by name, so that their order in the event changes nothing."""
-        features = self._walked(sorted(event.items()), "", 1)
+        items, known = sorted(event.items()), self._fields.get
+        if len(items) > MOST_FIELDS or not _NESTING.isdisjoint(map(type, event.values())):
+            features = self._walked(items, "", 1)
+        else:  # what a walk gives, in half the time
+            features = "".join([(known(key) or self._field(_path("", key))).features(value) for key, value in items])
+            self._spend(len(items))
         return (features + _field_pairs(features) if self._settings.pairs else features).encode(errors="replace")
 
     def features_of_all(self, events: Sequence[dict[str, Any]]) -> list[bytes]:

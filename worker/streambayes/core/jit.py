@@ -41,6 +41,18 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, dispatcher)
 
 
+def unchecked(dispatcher: _Function) -> _Function:
+    """For a kernel whose arguments always have the same types: finding them out takes longer than scoring an event."""
+    entry_points: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entry_points:
+            entry_points.append(cast(Any, dispatcher).compile(tuple(map(numba.typeof, arguments))))
+        return entry_points[0](*arguments)
+
+    return cast(_Function, call)
+
+
 def routine(function: _Function) -> _Function:
     """Called only from compiled code."""
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
@@ -106,5 +118,6 @@ def enlarged(array: Array, *shape: int) -> Array:
         return array
     sizes = [has if has >= needs else max(needs, has * 3 // 2) for has, needs in zip(array.shape, shape, strict=True)]
     larger = np.zeros(sizes, array.dtype)
-    larger[tuple(map(slice, array.shape))] = array
+    old, new = array.view(np.uint8), larger.view(np.uint8)  # numpy would copy records a field at a time
+    new[tuple(map(slice, old.shape))] = old
     return larger

@@ -1,7 +1,6 @@
 """The features of many numbers that seldom repeat. Their roundings do repeat, and in all fields alike."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -9,24 +8,17 @@ from typing import Any
 import numpy as np
 
 from streambayes.core.jit import Array
-from streambayes.core.values import SMALLEST_CODE, Rule, code_of, roundings_of
-
-_NAME = "\0"
+from streambayes.core.values import SMALLEST_CODE, UNNAMED, Rule, code_of, roundings_of
 
 
 def features_of_numbers(numbers: Sequence[Any], rule: Rule) -> list[str]:
     """The same as `features_of` each number or None, by a plain rule. Raises `OverflowError` for a vast one."""
     with np.errstate(all="ignore"):
         reals = np.array(numbers, float)
-        unnamed = map(_roundings, _stand_ins(reals, rule.digits[-1]).tolist(), repeat(rule.digits[-1]))
+        unnamed = map(roundings_of, _stand_ins(reals, rule.digits).tolist(), repeat(rule.digits))
         has_codes = ((reals >= SMALLEST_CODE) & (reals % 1 == 0)).any()
-    lines = map(str.replace, unnamed, repeat(_NAME), repeat(rule.name))
+    lines = map(str.replace, unnamed, repeat(UNNAMED), repeat(rule.name))
     return list(map(add, lines, [code_of(each or 0, rule.name) for each in numbers]) if has_codes else lines)
-
-
-@lru_cache(100_000)
-def _roundings(number: float, digits: int) -> str:
-    return roundings_of(number, _NAME, range(digits - 2, digits + 1))
 
 
 def _stand_ins(reals: Array, digits: int) -> Array:

@@ -10,15 +10,17 @@ import numpy as np
 from streambayes.core import tables
 from streambayes.core.chores import Chores, beside
 from streambayes.core.counting import list_cells
-from streambayes.core.jit import Array, enlarged
+from streambayes.core.jit import Array, enlarged, unchecked
 from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
 from streambayes.core.vocabulary import Encoding, Vocabulary, encoding_of
-from streambayes.core.walk import NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
+from streambayes.core.walk import CLASSIFY, NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
 from streambayes.core.weighting import first_weight
 from streambayes.settings import ModelSettings
 
 log = logging.getLogger(__name__)
+_walk = unchecked(walk)
 _NO_SHARES = np.zeros(0)
+_ONE_QUESTION = np.frombuffer(bytes([CLASSIFY]), np.uint8), np.array([-1], np.int64)
 _NAMES_AT_ONCE = 50_000
 
 
@@ -69,11 +71,17 @@ class Model:
         stop, done = beside(chores, partial(self._walk, encoding, codes, numbers, rows, shares))
         return Verdicts(rows[:done], codes[:done], numbers[:done], stop == UPKEEP_DUE, *encoding[2:], shares)
 
+    def classify(self, features: bytes) -> Array:
+        """The rows of `apply` for one question, with less ado."""
+        rows = np.zeros(1, tables.VERDICT)
+        self._walk(encoding_of([features]), *_ONE_QUESTION, rows, _NO_SHARES)
+        return rows
+
     def _walk(self, encoding: Encoding, codes: Array, numbers: Array, rows: Array, shares: Array) -> tuple[int, int]:
         vocabulary, progress = self.vocabulary, (0, 0, 0)
         while True:
             names = vocabulary.table, vocabulary.bags, vocabulary.queue
-            stop, progress = walk(self.tables, *names, encoding, codes, numbers, rows, shares, progress)
+            stop, progress = _walk(self.tables, *names, encoding, codes, numbers, rows, shares, progress)
             if stop <= UPKEEP_DUE:
                 return stop, progress[-1]
             {NEEDS_NAMES: vocabulary.grow, NEEDS_ROWS: self.make_room, NEEDS_CELLS: self.add_cells}[stop]()

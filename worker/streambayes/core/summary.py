@@ -184,6 +184,6 @@ def _largest_first(counts: dict[str, int]) -> dict[str, int]:
 
 def _spellings(text: str, digits: int | None) -> set[str]:
     """What a bag may have made of this text: a rounded number, or an exact value, a word or a pair."""
-    rule = Rule("", "number" if digits else "category", range(digits, digits + 1) if digits else range(0), frozenset())
+    rule = Rule("", "number" if digits else "category", (digits or 0) + 2, frozenset())  # the coarsest comes first
     first_line = features_of(text, rule).partition("\n")[0].partition("=")[2]
     return {first_line, " ".join(fold(text).split()), "#".join(escape(fold(part)) for part in text.split(" & "))}

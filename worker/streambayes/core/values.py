@@ -27,6 +27,7 @@ UNSPACED_SCRIPTS = (
     (0x20000, 0x3347F),  # rare Han
 )
 SMALLEST_CODE = 1000
+UNNAMED = "\0"
 _VAST = 1e308
 
 _compose = partial(normalize, "NFKC")
@@ -42,7 +43,7 @@ class Rule(NamedTuple):
 
     name: str  # escaped
     kind: Literal["any", "text", "category", "number"]
-    digits: range
+    digits: int  # of a number's finest rounding
     missing: frozenset[str]
 
     @property
@@ -103,28 +104,27 @@ def _text(text: str, rule: Rule) -> str:
 
 
 def _number(number: int | float, rule: Rule) -> str:
-    return roundings_of(number, rule.name, rule.digits) + code_of(number, rule.name)
-
-
-def roundings_of(number: int | float, name: str, digits: range) -> str:
-    if not abs(number) < _VAST:
+    if not abs(number) <= _VAST:
         return ""
-    lines, real = "", number + 0.0  # the addition also turns -0.0 into 0.0
-    for each in digits:
-        text = "%.*g" % (each, real)  # noqa: UP031 (twice as fast as a format string)
-        lines += f"{name}#{each}={_spelled_out(text) if '+' in text else text}\n"
+    finest = "%.*g" % (rule.digits, number)  # noqa: UP031 (twice as fast as a format string)
+    # The finest rounding decides the others, unless it lies halfway between two of theirs.
+    stand_in = number if finest.partition("e")[0].rstrip("0").endswith("5") else finest
+    return roundings_of(float(stand_in), rule.digits).replace(UNNAMED, rule.name) + code_of(number, rule.name)
+
+
+@lru_cache(100_000)
+def roundings_of(real: float, most_digits: int) -> str:
+    """Without the field's name, so that all fields share the cache."""
+    lines = ""
+    for digits in range(most_digits - 2, most_digits + 1) if abs(real) <= _VAST else ():
+        text = f"{real + 0.0:.{digits}g}"  # the addition turns -0.0 into 0.0
+        lines += f"{UNNAMED}#{digits}={f'{float(text):.15g}' if '+' in text else text}\n"  # 1.2e+02 is written 120
     return lines
 
 
 def code_of(number: int | float, name: str) -> str:
     """A large whole number may be a code, and so is also an exact value."""
-    return f"{name}={shorten(str(int(number)))}\n" if SMALLEST_CODE <= number < _VAST and not number % 1 else ""
-
-
-@lru_cache(20_000)
-def _spelled_out(number: str) -> str:
-    """1.2e+02 is written 120."""
-    return f"{float(number):.15g}"
+    return f"{name}={shorten(str(int(number)))}\n" if SMALLEST_CODE <= number <= _VAST and not number % 1 else ""
 
 
 def _written_number(text: str) -> float | None:

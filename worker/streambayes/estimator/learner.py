@@ -45,14 +45,14 @@ class Learner:
 
     def classify(self, features: bytes) -> tuple[Model, Array]:
         """The last verdict is this event's. Until the next call, the table of classes holds all its probabilities."""
-        verdicts = self._apply([features])
+        verdicts = self._apply([features]) if self._labels else self._model.classify(features)
         return self._model, verdicts
 
     def _apply(self, questions: Sequence[bytes]) -> Array:
         labels, features = self._labels, [*self._features, *questions]
         self._labels, self._features, self._bytes = [], [], 0
         while True:
-            for label in labels:
+            for label in dict.fromkeys(labels):
                 self._model.add_class(label)
             asked = len(features) - len(labels)
             verdicts = self._model.apply(

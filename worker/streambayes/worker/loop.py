@@ -21,7 +21,7 @@ from streambayes.worker.vitals import Vitals
 from streambayes.worker.watch import Watch
 
 log = logging.getLogger(__name__)
-_BACKLOG_SAVE_SECONDS = 1.0  # the longer, the more often one count is written once for many events
+_SAVED_COUNTS_A_SECOND = 200_000
 _BUSY_SECONDS = 0.1
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE = 3.0
@@ -76,20 +76,23 @@ class Worker:
         taken = shift.take(self._limit)
         shift.publish()
 
-        has_backlog = taken >= BACKLOG
-        if has_backlog:
+        if taken >= BACKLOG:
             self._limit = min(2 * self._limit, self._replica.settings.batch_size)
         else:  # what comes meanwhile then gets into the very next transaction
             self._committer.await_published()
-        seconds_between = _BACKLOG_SAVE_SECONDS if has_backlog else self._seconds_between_saves()
-        if is_saved and time.monotonic() - self._committer.saved_at >= seconds_between:
+        if is_saved and time.monotonic() - self._committer.saved_at >= self._seconds_between_saves(shift, taken):
             self._committer.save(shift.positions)
             self._committer.await_saved(shift.positions, timeout=0 if taken else _BUSY_SECONDS)
             self._look_around(shift)
 
-    def _seconds_between_saves(self) -> float:
-        """A young model learns much from each label, so the workers that share one must hear of each other sooner."""
-        age = 1 if self._replica.is_alone else self._replica.classifier.model.state["events"] / GROWN_EVENTS
+    def _seconds_between_saves(self, shift: Shift, taken: int) -> float:
+        """The longer, the more often one count is written once for many events, and the later others hear of it."""
+        state = self._replica.classifier.model.state
+        if shift.feed:  # it is behind, so saving gets only a small share of its time
+            return max(1.0, float(state["changed_cells"]) / _SAVED_COUNTS_A_SECOND)
+        if taken >= BACKLOG:
+            return 5 * _BUSY_SECONDS
+        age = 1 if self._replica.is_alone else state["events"] / GROWN_EVENTS  # a young model learns much from a label
         return _BUSY_SECONDS * float(min(max(age, 0.1), 1))
 
     def _recover(self) -> Shift | None:

@@ -12,7 +12,7 @@ from streambayes.worker.positions import Position
 from streambayes.worker.replica import Replica
 from streambayes.worker.watch import Watch
 
-_MOST_UNSAVED_COUNTS = 400_000
+_MOST_UNSAVED_COUNTS = 1_000_000
 _MOST_UNSAVED_IDS = 15_000  # the commit script looks at each
 
 
