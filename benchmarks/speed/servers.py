@@ -47,7 +47,8 @@ class Servers:
 
     def trickle(self, topic: str, values: Iterable[bytes], rate: int) -> list[float]:
         """Sends `rate` a second, evenly. Returns when each went, by `time.monotonic`."""
-        producer, partitions = self._producer(topic, {"linger.ms": 0})
+        # An idempotent producer may hold back its first half second, while it waits for its id.
+        producer, partitions = self._producer(topic, {"linger.ms": 0, "enable.idempotence": False})
         start, sent = time.monotonic(), []
         for number, value in enumerate(values):
             time.sleep(max(start + number / rate - time.monotonic(), 0))

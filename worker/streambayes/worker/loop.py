@@ -74,6 +74,7 @@ class Worker:
             shift.feed.poll(self._limit, _BUSY_SECONDS if shift.is_unsaved else _IDLE_SECONDS)
         is_saved = self._committer.await_saved(shift.positions, timeout=0)
         taken = shift.take(self._limit)
+        is_asked = shift.has_predictions
         shift.publish()
 
         if taken >= BACKLOG:
@@ -82,7 +83,7 @@ class Worker:
             self._committer.await_published()
         if is_saved and time.monotonic() - self._committer.saved_at >= self._seconds_between_saves(shift, taken):
             self._committer.save(shift.positions)
-            self._committer.await_saved(shift.positions, timeout=0 if taken else _BUSY_SECONDS)
+            self._committer.await_saved(shift.positions, timeout=0 if is_asked or taken >= BACKLOG else _BUSY_SECONDS)
             self._look_around(shift)
 
     def _seconds_between_saves(self, shift: Shift, taken: int) -> float:

@@ -40,6 +40,10 @@ class Shift:
     def is_unsaved(self) -> bool:
         return any(position.learned != position.stored for position in self.positions)
 
+    @property
+    def has_predictions(self) -> bool:
+        return self._counts["predictions"] > 0
+
     def take(self, limit: int) -> int:
         """Takes what the feed has, in whole stretches up to the limit. Returns how many records that was."""
         taken = 0
