@@ -17,6 +17,8 @@ import msgspec
 
 from benchmarks.speed.generated import GENERATED, Event
 
+_MOST_SPLICES = 8
+
 
 @dataclass
 class Workload:
@@ -87,10 +89,13 @@ class Workload:
             for name in self.text_fields:
                 first = row.get(name) or ""
                 split, join = (str.split, " ".join) if first.isascii() or first.count(" ") > 2 else (list, "".join)
-                pieces, text = start_of(split(first)), None
-                while text is None or text in seen:
+                pieces = start_of(split(first))
+                for _ in range(_MOST_SPLICES):
                     pieces += end_of(split(another(row).get(name) or "none"))
-                    text = join(pieces)
+                    if (text := join(pieces)) not in seen:
+                        break
+                else:  # a stream of few words, such as a log
+                    text += f" {len(seen)}"
                 seen.add(text)
                 event[name] = text
             yield event

@@ -150,6 +150,16 @@ def test_columns_give_what_a_walk_does(events, fields):
     )
 
 
+@pytest.mark.parametrize("fields", [{}, {"positional": ("v",)}, {"ignore": ("v.1",)}])
+@pytest.mark.parametrize(
+    "lists",
+    [[["a", "B c"], [], None, ["a"]], [[1, 2.5], [None, 1200]], [[1], [1, 2]], [[True], [1]], [["a"], [1]], [[]]],
+)
+def test_columns_of_lists_give_what_a_walk_does(lists, fields):
+    events, settings = [{"v": each} for each in lists] * 10, Fields(**fields)
+    assert Featurizer(settings).features_of_all(events) == list(map(Featurizer(settings).features, events))
+
+
 @pytest.mark.parametrize("digits", [3, 6, 15])
 def test_a_column_of_measurements_is_rounded_like_each_alone(digits):
     chance, settings = random.Random(digits), Fields(digits={"x": digits})

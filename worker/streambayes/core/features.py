@@ -4,7 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, combinations
+from itertools import chain, combinations, islice, repeat
 from types import NoneType
 from typing import Any
 
@@ -107,10 +107,26 @@ class Featurizer:
             return self._by_shape(values, path + ".", level + 1)
         if types == {dict, NoneType}:
             return self._by_shape([value or {} for value in values], path + ".", level + 1)
+        if list in types and types <= {list, NoneType} and (found := self._lists(path, values, level + 1)):
+            return found
         if dict in types or list in types:
             return [self._walked([(path, value)], "", level) for value in values]
         self._spend(len(values))
         return self._field(path).column(values, types)
+
+    def _lists(self, path: str, values: Sequence[list[Any] | None], level: int) -> list[str] | None:
+        """None unless they are tags or vectors, as most are."""
+        lists = [each or () for each in values]
+        items, sizes = list(chain.from_iterable(lists)), list(map(len, lists))
+        types = set(map(type, items))
+        check_level(level)
+        if types == {str} and not self._field(path).is_positional:
+            lines = iter(self._column(path, items, level, is_simple=True))
+            return list(map("".join, map(islice, repeat(lines), sizes)))
+        if types <= {int, float, NoneType} and 0 < min(sizes) == max(sizes) <= MOST_FIELDS:
+            columns = enumerate(zip(*lists, strict=True))
+            return _joined([self._column(_path(path + ".", at), each, level, is_simple=True) for at, each in columns])
+        return None
 
     def _walked(self, items: Iterable[tuple[Any, Any]], prefix: str, level: int) -> str:
         parts: list[str] = []

@@ -15,12 +15,13 @@ _MOST_CACHED_NUMBERS = 4000  # of a field whose numbers are still nearly all new
 
 
 class Field:
-    __slots__ = ("_flags", "_known", "_rule", "is_positional")
+    __slots__ = ("_flags", "_known", "_never_repeats", "_rule", "is_positional")
 
     def __init__(self, rule: Rule | None, is_positional: bool) -> None:
         self._rule, self.is_positional = rule, is_positional
         self._known: dict[Scalar, str] = {}
         self._flags: dict[Scalar, str] = {}  # as keys, False and True could not be told from 0 and 1
+        self._never_repeats = False  # its numbers, which are then not worth caching
 
     @property
     def cached(self) -> int:
@@ -49,10 +50,12 @@ class Field:
             strings = [value or "" for value in values] if NoneType in types else values
             if 2 * sum(map(len, strings)) > _LONGEST_CACHED * len(strings):
                 return features_of_prose(strings, self._rule)
-        unknown = list(set(filterfalse(cache.__contains__, values)))
-        if len(unknown) >= _MANY and types <= {float, int, NoneType} and self._rule.is_plain:
+        are_numbers = types <= {float, int, NoneType} and self._rule.is_plain
+        unknown = values if are_numbers and self._never_repeats else list(set(filterfalse(cache.__contains__, values)))
+        if are_numbers and len(unknown) >= _MANY:
             with suppress(OverflowError):
-                if len(cache) > _MOST_CACHED_NUMBERS and len(unknown) > 0.9 * len(values):
+                self._never_repeats = len(cache) > _MOST_CACHED_NUMBERS and len(unknown) > 0.9 * len(values)
+                if self._never_repeats:
                     return features_of_numbers(values, self._rule)
                 cache.update(zip(unknown, features_of_numbers(unknown, self._rule), strict=True))
                 return list(map(cache.__getitem__, values))

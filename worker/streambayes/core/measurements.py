@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from streambayes.core.jit import Array
-from streambayes.core.values import SMALLEST_CODE, UNNAMED, Rule, code_of, roundings_of
+from streambayes.core.values import SMALLEST_CODE, UNNAMED, Rule, code_of, roundings_to
 
 
 def features_of_numbers(numbers: Sequence[Any], rule: Rule) -> list[str]:
     """The same as `features_of` each number or None, by a plain rule. Raises `OverflowError` for a vast one."""
     with np.errstate(all="ignore"):
         reals = np.array(numbers, float)
-        unnamed = map(roundings_of, _stand_ins(reals, rule.digits).tolist(), repeat(rule.digits))
+        unnamed = map(roundings_to(rule.digits).__getitem__, _stand_ins(reals, rule.digits).tolist())
         has_codes = ((reals >= SMALLEST_CODE) & (reals % 1 == 0)).any()
     lines = map(str.replace, unnamed, repeat(UNNAMED), repeat(rule.name))
     return list(map(add, lines, [code_of(each or 0, rule.name) for each in numbers]) if has_codes else lines)

@@ -7,7 +7,7 @@ the vocabulary splits into words: that is too slow to do here.
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -29,6 +29,7 @@ UNSPACED_SCRIPTS = (
 SMALLEST_CODE = 1000
 UNNAMED = "\0"
 _VAST = 1e308
+_MOST_CACHED_ROUNDINGS = 100_000
 
 _compose = partial(normalize, "NFKC")
 _has_words = re.compile(r"[\s" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS) + "]").search
@@ -109,17 +110,27 @@ def _number(number: int | float, rule: Rule) -> str:
     finest = "%.*g" % (rule.digits, number)  # noqa: UP031 (twice as fast as a format string)
     # The finest rounding decides the others, unless it lies halfway between two of theirs.
     stand_in = number if finest.partition("e")[0].rstrip("0").endswith("5") else finest
-    return roundings_of(float(stand_in), rule.digits).replace(UNNAMED, rule.name) + code_of(number, rule.name)
+    return roundings_to(rule.digits)[float(stand_in)].replace(UNNAMED, rule.name) + code_of(number, rule.name)
 
 
-@lru_cache(100_000)
-def roundings_of(real: float, most_digits: int) -> str:
-    """Without the field's name, so that all fields share the cache."""
-    lines = ""
-    for digits in range(most_digits - 2, most_digits + 1) if abs(real) <= _VAST else ():
-        text = f"{real + 0.0:.{digits}g}"  # the addition turns -0.0 into 0.0
-        lines += f"{UNNAMED}#{digits}={f'{float(text):.15g}' if '+' in text else text}\n"  # 1.2e+02 is written 120
-    return lines
+class _Roundings(dict[float, str]):
+    """The features of numbers without the field's name, so that all fields share them."""
+
+    def __init__(self, most_digits: int) -> None:
+        self._digits = range(most_digits - 2, most_digits + 1)
+
+    def __missing__(self, real: float) -> str:
+        if len(self) > _MOST_CACHED_ROUNDINGS:
+            self.clear()
+        lines = ""
+        for digits in self._digits if abs(real) <= _VAST else ():
+            text = f"{real + 0.0:.{digits}g}"  # the addition turns -0.0 into 0.0
+            lines += f"{UNNAMED}#{digits}={f'{float(text):.15g}' if '+' in text else text}\n"  # 1.2e+02 is written 120
+        self[real] = lines
+        return lines
+
+
+roundings_to = cache(_Roundings)
 
 
 def code_of(number: int | float, name: str) -> str:
