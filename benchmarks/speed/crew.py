@@ -19,13 +19,14 @@ class Crew:
     client: str
     topic: str
     model: str  # also the output topic
+    delivery: str = "exactly-once"
     workers: list[Process] = field(default_factory=list)
     sent: int = 0
 
     @contextmanager
     def starting(self, workers: int = 1) -> Iterator[None]:
         command = [*STREAMBAYES, "run", "--kafka-client", self.client, "--input-topic", self.topic]
-        command += ["--model", self.model, "--output-topic", self.model]
+        command += ["--model", self.model, "--output-topic", self.model, "--delivery", self.delivery]
         command += ["--bootstrap-servers", self.servers.bootstrap_servers, "--redis-url", self.servers.redis_url]
         with ExitStack() as stack:
             self.workers = [

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -22,11 +23,14 @@ RATE = 1000
 def measure(servers: Servers, plan: Plan) -> Iterator[Table]:
     names, events = plan.among([*CLIENTS, "river"]), plan.events or 20_000
     workloads = plan.workloads_or(["sms"], [10])
-    _warm_up(servers, workloads[0], events)
+    _warm_up(servers, workloads[0], 3 * events)
     table = Table(f"Latency at {RATE:,} events a second")
     for workload in workloads:
-        for name in names:
+        for name, delivery in product(names, ("exactly-once", "at-least-once")):
+            if (name, delivery) == ("river", "exactly-once"):
+                continue
             with new_crew(servers, name) as crew:
+                crew.delivery = delivery
                 row = (_river if name == "river" else _ours)(crew, workload, events, plan.cap)
             table.add(row)
     table.notes.append(f"Of {events:,} events, the first quarter is left out.")
@@ -41,7 +45,7 @@ def _warm_up(servers: Servers, workload: Workload, events: int) -> None:
 
 def _ours(crew: Crew, workload: Workload, events: int, cap: float) -> dict[str, Any]:
     with crew.working():
-        row = {"worker": f"streambayes, {crew.client}, exactly-once"} | _delays(crew, workload, events)
+        row = {"worker": f"streambayes, {crew.client}, {crew.delivery}"} | _delays(crew, workload, events)
         crew.finish(events)
         time.sleep(cap / 4)
         before, start = crew.cpu(), time.monotonic()
