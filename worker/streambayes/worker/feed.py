@@ -32,7 +32,7 @@ class Feed:
         self._stream, self._intake, self._classifier = stream, intake, classifier
         self._starts = {each.partition: (each.learned, each.published) for each in positions}
         self._waiting: deque[Stretch] = deque()
-        self._ahead = 0  # how many records to poll for next, if more are sure to be there
+        self._ahead = 0  # how many records to poll for meanwhile; none without a backlog
 
     def __bool__(self) -> bool:
         return bool(self._waiting)

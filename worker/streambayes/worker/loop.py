@@ -83,7 +83,8 @@ class Worker:
             self._committer.await_published()
         if is_saved and time.monotonic() - self._committer.saved_at >= self._seconds_between_saves(shift, taken):
             self._committer.save(shift.positions)
-            self._committer.await_saved(shift.positions, timeout=0 if is_asked or taken >= BACKLOG else _BUSY_SECONDS)
+            is_in_a_hurry = is_asked or taken >= BACKLOG  # or else other workers' labels are worth waiting for
+            self._committer.await_saved(shift.positions, timeout=0 if is_in_a_hurry else _BUSY_SECONDS)
             self._look_around(shift)
 
     def _seconds_between_saves(self, shift: Shift, taken: int) -> float:
