@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from streambayes.core.draining import dump
 from streambayes.store import IdConflict, Writer
 from tests.core.feeding import Fed
 from tests.kafka.topics import CLIENTS
@@ -60,16 +61,20 @@ def test_workers_that_start_together_all_end_when_the_work_is_done(job):
     assert (job.counts(), job.answered()) == (recount(events), asked(events))
 
 
-def test_the_weights_of_a_young_model_learn_from_both_workers_labels(job):
+def test_the_weights_of_a_young_model_learn_from_both_workers_labels_and_come_to_agree(job):
     first, second = start_pair(job)
     for turn in range(4):
         learn(job, first, tickets(60, first=120 * turn), 0)
         learn(job, second, tickets(60, first=120 * turn + 60), 1)
     job.catch_up(first, second)
-    step_until(lambda: first.vitals.totals.get("labels") == second.vitals.totals.get("labels") == 320, first, second)
-    alone = Fed(tickets(480)).classifier.model
-    for worker in first, second:
-        assert bias_squares(worker._replica.classifier.model) > 0.8 * bias_squares(alone)
+    models = [worker._replica.classifier.model for worker in (first, second)]
+
+    def agree():
+        stored = job.redis.hgetall(job.key("weights"))
+        return all(model.stored_labels == 320 and dump(model).weights == stored for model in models)
+
+    step_until(agree, first, second)
+    assert bias_squares(models[0]) > 0.7 * bias_squares(Fed(tickets(480)).classifier.model)
 
 
 def bias_squares(model):

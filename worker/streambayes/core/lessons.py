@@ -5,17 +5,18 @@ the others' steps are lost. A grown model hardly misses them. A young one does.
 """
 
 import secrets
+from collections.abc import Mapping
 from itertools import compress, pairwise
 
 import numpy as np
 
 from streambayes.core.model import Model, Verdicts
 from streambayes.core.names import escape, unescape
-from streambayes.core.snapshot import Snapshot
 from streambayes.core.walk import LEARN, STUDY
 
 GROWN_EVENTS = 50_000
 _MOST_VALUES = 20_000  # in one change; under a backlog, workers pass nothing on
+_MOST_STUDIED = 500  # at once; each worker writes its steps, which many busy ones could not afford
 
 
 class Lessons:
@@ -23,6 +24,7 @@ class Lessons:
         self._model, self._author = model, secrets.token_hex(4)
         self._unsent: list[str] = []
         self._values = self._sent = 0
+        self._has_just_sent = False
 
     def note(self, verdicts: Verdicts) -> None:
         model, is_learned = self._model, verdicts.actions == LEARN
@@ -40,20 +42,17 @@ class Lessons:
     def drain(self) -> dict[str, str]:
         lessons = self._unsent if self._values <= _MOST_VALUES else []
         first, self._sent, self._unsent, self._values = self._sent, self._sent + len(lessons), [], 0
+        self._has_just_sent = bool(lessons)
         return {f"{self._author}:{number}": text for number, text in enumerate(lessons, first)}
 
-    def study(self, changes: Snapshot) -> None:
-        """If the others passed on all that they learned, steps on it, and takes their weights out of the changes.
+    def study(self, lessons: Mapping[str, str]) -> None:
+        """Call it before their counts are absorbed: an event must not be scored against its own.
 
-        Call it before the changes are absorbed: an event must not be scored against its own counts.
+        A worker that has not been learning meanwhile has no steps to lose, and just takes the others' weights.
         """
         model = self._model
-        texts = [text for name, text in changes.lessons.items() if not name.startswith(self._author)]
-        if len(texts) != changes.totals.get("labels", model.stored_labels) - model.stored_labels:
-            return
-        changes.weights = {name: text for name, text in changes.weights.items() if not text}  # upkeep's deletions
-        if not texts:
-            return
-        lines = [text.partition("\n") for text in texts]
-        labels: list[str | None] = [model.classes[model.add_class(unescape(label))] for label, _, _ in lines]
-        model.apply([STUDY] * len(lines), labels, [f"{names}\n".encode() if names else b"" for _, _, names in lines])
+        lines = [text.partition("\n") for name, text in lessons.items() if not name.startswith(self._author)]
+        if (self._has_just_sent or self._unsent) and 0 < len(lines) <= _MOST_STUDIED:
+            labels = [model.classes[model.add_class(unescape(label))] for label, _, _ in lines]
+            features = [f"{names}\n".encode() if names else b"" for _, _, names in lines]
+            model.apply([STUDY] * len(lines), labels, features)

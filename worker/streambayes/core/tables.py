@@ -38,7 +38,6 @@ STATE = _record(
     pair_scale="f8",  # of the event last scored
     best_score="f8",  # likewise
     leaders=("i8", SHOWN_CLASSES),  # while ranking
-    is_own_step="?",  # while stepping: whether this worker is the one to write the step
     run_class="i8",  # the latest label, and the chance that it repeats this often in a shuffled stream
     run_chance="f8",
 )

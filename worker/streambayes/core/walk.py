@@ -64,7 +64,7 @@ def _act(
         if action != CLASSIFY and not has_room(t, len(event) + RESERVOIR_VALUES):
             return NEEDS_CELLS, row
         if action == STUDY:
-            step_on(t, event, label, False, state.labels + row + 1, False)
+            step_on(t, event, label, False, state.labels + row + 1)
             continue
         if action != UNLEARN:
             is_scored = judge(t, event, verdict, shares[first:last])

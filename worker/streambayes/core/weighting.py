@@ -31,7 +31,7 @@ def first_weight(name: str) -> float:
 def learn_weights(t: Tables, values: Array, label: int, is_scored: bool) -> None:
     """Comes before the event is counted."""
     state = t.state[0]
-    draw = step_on(t, values, label, is_scored, state.labels + 1, True)
+    draw = step_on(t, values, label, is_scored, state.labels + 1)
     slot = state.labels if state.labels < RESERVOIR_EVENTS else (draw >> 16) % (state.labels + 1)
     if slot < RESERVOIR_EVENTS:
         sample = t.reservoir[slot]
@@ -41,10 +41,9 @@ def learn_weights(t: Tables, values: Array, label: int, is_scored: bool) -> None
 
 
 @routine
-def step_on(t: Tables, values: Array, label: int, is_scored: bool, seed: int, is_own: bool) -> int:
+def step_on(t: Tables, values: Array, label: int, is_scored: bool, seed: int) -> int:
     """In a run of one label, steps on an earlier event instead. Returns the random number that it drew."""
     state = t.state[0]
-    state.is_own_step = is_own
     share = t.classes[label].events / max(state.events, 1)
     state.run_chance = state.run_chance * share if label == state.run_class else 1.0
     state.run_class = label
@@ -109,15 +108,15 @@ def _step(t: Tables, values: Array, label: int, chance: float, value_rate: float
                 gradient += classes[cell.label].probability * lift(t, entry.bag, cell)
             gradient *= scale_of(t, bag)
             bag.gradient += gradient
-            _descend(t, entry, gradient, value_rate, math.sqrt(bag.scale) * _spread(t, entry))
+            _descend(entry, gradient, value_rate, math.sqrt(bag.scale) * _spread(t, entry))
             note_change(t, value)
     for number in bags:
         bag = t.bags[number]
-        _descend(t, bag, bag.gradient, _BAG_RATE, math.sqrt(bag.scale))
-    _descend(t, t.bags[PRIOR_BAG], _slope(t, PRIOR_BAG, classes), _BAG_RATE, 1.0)
+        _descend(bag, bag.gradient, _BAG_RATE, math.sqrt(bag.scale))
+    _descend(t.bags[PRIOR_BAG], _slope(t, PRIOR_BAG, classes), _BAG_RATE, 1.0)
     for row in classes:
         if row.events:
-            _descend(t, row, row.probability, _BIAS_RATE, 1.0)
+            _descend(row, row.probability, _BIAS_RATE, 1.0)
 
 
 @inline
@@ -147,8 +146,8 @@ def _slope(t: Tables, bag: int, classes: Array) -> float:
 
 
 @inline
-def _descend(t: Tables, row: Any, gradient: float, rate: float, unit: float) -> None:
+def _descend(row: Any, gradient: float, rate: float, unit: float) -> None:
     """An AdaGrad step on the weight times `unit`, so that weights of small terms move the scores as fast as others."""
     row.squares = _MEMORY * row.squares + (gradient / unit) ** 2
     row.weight -= rate * gradient / (unit * unit * math.sqrt(_DAMPING + row.squares))
-    row.is_stepped |= t.state[0].is_own_step
+    row.is_stepped = True

@@ -109,7 +109,7 @@ class Replica:
         if any(stored_offset(each.partition, self.shared) != each.stored for each in positions):
             raise Stale("another worker learned from this one's partitions")
         if self.classifier.lessons:
-            self.classifier.lessons.study(changes)
+            self.classifier.lessons.study(changes.lessons)
         absorb(self.classifier.model, changes)
 
     def take_back(self) -> None:
