@@ -101,6 +101,12 @@ def test_records_that_nobody_reads_are_a_stall_and_those_lost_meanwhile_a_gap(tr
     assert "reset --keep-counts" in message
 
 
+def test_a_topic_that_the_settings_leave_out_is_named(trained):
+    [topic] = trained["input_topic"]
+    notes = {each["kind"]: each["message"] for each in status(trained, input_topic=["another"])["notes"]}
+    assert f"has also read {topic}" in notes["topic_unchecked"]
+
+
 def test_a_busy_worker_is_neither_stalled_nor_replaying(given, monkeypatch):
     monkeypatch.setattr("streambayes.diagnosis.readings.WATCH_SECONDS", 60)
     is_done = threading.Event()

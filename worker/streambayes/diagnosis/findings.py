@@ -11,7 +11,7 @@ from streambayes.kafka.protocol import Partition
 from streambayes.store.connection import address_of
 from streambayes.worker.positions import Mark, locate, presumed
 
-_HARMLESS = ("labels_waiting", "dead_letters", "redis_nearly_full")
+_HARMLESS = ("labels_waiting", "dead_letters", "redis_nearly_full", "topic_unchecked")
 _NEARLY_FULL = 0.8
 _FULL = 0.98  # a write is refused before the last byte is taken
 _ENOUGH_LABELS = 100
@@ -94,6 +94,9 @@ def _in_topics(seen: Readings) -> Iterator[Finding]:
     for topic in () if "kafka" in seen.failures else seen.topics:
         if Partition(topic, 0) not in seen.extents:
             yield Finding("no_topic", f"there is no topic {topic}; create it, or name the inputs with --input-topic")
+    if others := sorted({name.rpartition(":")[0] for name in seen.model.offsets}.difference(seen.topics)):
+        remedy = "to check it too, name it with --input-topic or --label-topic"
+        yield Finding("topic_unchecked", f"the model has also read {', '.join(others)}; {remedy}")
 
 
 def _in_positions(seen: Readings) -> Iterator[Finding]:
