@@ -1,6 +1,7 @@
 """Tests share one Kafka and one Redis, and keep apart by unique names. No test flushes or stops a shared server."""
 
 import os
+import signal
 import subprocess
 import sys
 import uuid
@@ -14,6 +15,8 @@ from tests.shared_servers import KAFKA_VARIABLE, REDIS_VARIABLE, shared_kafka, s
 
 
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for variable in list(os.environ):
         if variable.startswith("STREAMBAYES_") and variable not in (KAFKA_VARIABLE, REDIS_VARIABLE):
             del os.environ[variable]

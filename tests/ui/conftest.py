@@ -1,3 +1,4 @@
+import re
 import uuid
 
 import pytest
@@ -52,4 +53,5 @@ def page(browser):
     page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
     yield page
     page.close()
-    assert not [fault for fault in faults if "Failed to fetch" not in str(fault)]
+    # A test may take the server or the model away between two of the page's requests.
+    assert not [fault for fault in faults if not re.search("Failed to fetch|^Refusal: .* has no model", str(fault))]
