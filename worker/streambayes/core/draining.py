@@ -29,14 +29,14 @@ def drain(model: Model, as_totals: bool = False) -> Snapshot:
 
 def dump(model: Model) -> Snapshot:
     """The whole model, written or not."""
-    whole = _values(model, np.arange(len(model.vocabulary), dtype=np.uint32), only_changes=False, as_totals=True)
+    whole = _values(model, np.arange(len(model.vocabulary), dtype=np.uint32), only_changes=False)
     whole.progress = dict(model.progress)
     _add_the_rest(model, whole, only_changes=False)
     return whole
 
 
-def _values(model: Model, values: Array, only_changes: bool, as_totals: bool) -> Snapshot:
-    t, snapshot = model.tables, Snapshot(has_totals=only_changes and as_totals)
+def _values(model: Model, values: Array, only_changes: bool, as_totals: bool = False) -> Snapshot:
+    t, snapshot = model.tables, Snapshot(has_totals=as_totals)
     owners, cells = model.cells_of(values)
     counts = t.cells["count"][cells]
     order = np.flatnonzero(counts != t.cells["stored"][cells] if only_changes else counts)

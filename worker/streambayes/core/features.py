@@ -103,9 +103,7 @@ class Featurizer:
 
     def _column(self, path: str, values: Sequence[Any], level: int, is_simple: bool = False) -> list[str]:
         types = set() if is_simple else set(map(type, values))
-        if types == {dict}:
-            return self._by_shape(values, path + ".", level + 1)
-        if types == {dict, NoneType}:
+        if dict in types and types <= {dict, NoneType}:
             return self._by_shape([value or {} for value in values], path + ".", level + 1)
         if list in types and types <= {list, NoneType} and (found := self._lists(path, values, level + 1)):
             return found

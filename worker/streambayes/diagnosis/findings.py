@@ -94,7 +94,7 @@ def _in_topics(seen: Readings) -> Iterator[Finding]:
     for topic in () if "kafka" in seen.failures else seen.topics:
         if Partition(topic, 0) not in seen.extents:
             yield Finding("no_topic", f"there is no topic {topic}; create it, or name the inputs with --input-topic")
-    if others := sorted({name.rpartition(":")[0] for name in seen.model.offsets}.difference(seen.topics)):
+    if others := sorted(seen.topics_read.difference(seen.topics)):
         remedy = "to check it too, name it with --input-topic or --label-topic"
         yield Finding("topic_unchecked", f"the model has also read {', '.join(others)}; {remedy}")
 

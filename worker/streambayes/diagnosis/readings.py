@@ -39,6 +39,10 @@ class Readings:
         return self.committed[partition].offset if partition in self.committed else None
 
     @property
+    def topics_read(self) -> set[str]:
+        return {name.rpartition(":")[0] for name in self.model.offsets}
+
+    @property
     def replayed(self) -> list[Partition]:
         """Where Redis lacks what the group has passed."""
         return [each for each, extent in self.extents.items() if self._gap_between(each, extent.start) > 0]
@@ -62,7 +66,7 @@ def take_readings(given: Layer) -> Readings:
     seen = Readings(settings)
     with closing(Reader(settings.redis_url, settings.model)) as reader, closing(open_cluster(settings)) as cluster:
         _ask_redis(reader, seen)
-        stored = [] if "input_topic" in given else [name.rpartition(":")[0] for name in seen.model.offsets]
+        stored = set() if "input_topic" in given else seen.topics_read
         seen.topics = sorted({*stored, settings.label_topic} - {""} if stored else settings.topics)
         _ask_kafka(cluster, seen)
         if not seen.failures:

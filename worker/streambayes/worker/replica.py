@@ -34,7 +34,6 @@ class Replica:
         self.settings = resolve(given)
         self.shared = Snapshot()  # the small hashes, as Redis has them
         self._noted_settings: dict[str, Any] = {}
-        self.is_alone = False  # whether this worker has all the partitions of its topics
         self._sent = Snapshot()
         self._sweep_cursor = self._swept_at_total = 0
 
@@ -56,8 +55,12 @@ class Replica:
         self.classifier = Classifier(self.settings, load(self.settings, snapshot), self._recall)
         self._sent, self._swept_at_total = Snapshot(), snapshot.totals.get("remembered", 0)
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether this worker has all the partitions of its topics, as `take_on` was told."""
+        return self.classifier.lessons is None
+
     def take_on(self, is_alone: bool) -> None:
-        self.is_alone = is_alone
         self.classifier.lessons = None if is_alone else Lessons(self.classifier.model)
 
     def prepare(self, positions: Collection[Position], with_upkeep: bool) -> tuple[Snapshot, Snapshot, dict[str, int]]:
