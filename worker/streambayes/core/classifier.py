@@ -14,6 +14,7 @@ from streambayes.core.jit import Array
 from streambayes.core.lessons import Lessons
 from streambayes.core.memory import Memory, Plan, Recall
 from streambayes.core.model import Model, Verdicts
+from streambayes.core.picking import pick
 from streambayes.core.predictions import (
     DECIMALS,
     LineSource,
@@ -138,7 +139,7 @@ class Classifier:
         rows = np.flatnonzero(verdicts.actions == CLASSIFY)
         asked = _at(plan.events, rows.tolist()) if publish else []
         places = _at(events.places, asked)
-        predict = once(self._predict, batch, verdicts, rows, places, map(events.ids.__getitem__, asked))
+        predict = once(self._predict, batch, verdicts, rows, places, pick(events.ids, asked))
         if self.settings.evidence:
             predict()  # while the values have these numbers
 
@@ -196,7 +197,7 @@ class Classifier:
     ) -> list[Prediction]:
         if not places:
             return []
-        offsets = map(batch.offsets.__getitem__, places)
+        offsets = pick(batch.offsets, places)
         sources: Iterable[Any] = map(LineSource, repeat(batch.topic), offsets)
         if batch.partition is not None:
             sources = map(RecordSource, repeat(batch.topic), repeat(batch.partition), offsets)

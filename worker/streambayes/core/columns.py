@@ -36,15 +36,16 @@ class ColumnDecoder:
             columns = zip(*map(msgspec.structs.astuple, map(self._decode, usual)), strict=True)
         except (TypeError, ValueError, RecursionError):
             return None
-        return Columns(dict(zip(self._keys, columns, strict=True)), self._odd)
+        return Columns(dict(sorted(zip(self._keys, columns, strict=True))), self._odd)
 
     def expect(self, documents: Sequence[Document]) -> None:
         """Takes on the keys of these too, or else of these alone, as long as most of a row would be filled."""
         objects = [each for each in documents if type(each) is dict]
         if len(objects) < _FEWEST_EVENTS:
             return
-        theirs, most = set(chain.from_iterable(objects)), min(3 * sum(map(len, objects)) // len(objects), _MOST_KEYS)
-        keys = sorted(together if len(together := theirs.union(self._keys)) <= most else theirs)
+        theirs = dict.fromkeys(chain.from_iterable(objects))  # in their own order, msgspec finds keys soonest
+        most = min(3 * sum(map(len, objects)) // len(objects), _MOST_KEYS)
+        keys = list(together if len(together := dict.fromkeys(self._keys) | theirs) <= most else theirs)
         if not 0 < len(keys) <= most:
             self._keys, self._decode = [], None
             return

@@ -13,6 +13,7 @@ from streambayes.core.columns import ColumnDecoder
 from streambayes.core.decoding import Document, Value, decode_all
 from streambayes.core.features import Featurizer, check_level
 from streambayes.core.names import LONGEST
+from streambayes.core.picking import pick
 from streambayes.core.values import text_of
 from streambayes.errors import BadEvent
 from streambayes.settings import ModelSettings
@@ -122,7 +123,7 @@ class EventReader:
         try:
             if not is_simple and len(set(map(type, labels)) - {NoneType}) > 1:  # as keys, 1 and True would be one
                 raise TypeError
-            events.labels = list(map({label: class_name(label) for label in set(labels)}.__getitem__, labels))
+            events.labels = list(pick({label: class_name(label) for label in set(labels)}, labels))
         except (TypeError, BadEvent):
             events.labels = events.each(class_name, labels)
         if not all(events.features):

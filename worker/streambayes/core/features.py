@@ -71,7 +71,7 @@ class Featurizer:
         ]
         return self._finished(_joined(found) if found else [""] * count, columns.event)
 
-    def _finished(self, found: list[str], event_at: Callable[[int], dict[str, Any]]) -> list[bytes]:
+    def _finished(self, found: Sequence[str], event_at: Callable[[int], dict[str, Any]]) -> list[bytes]:
         if max(map(len, found), default=0) > MOST_FIELDS:
             for index, features in enumerate(found):
                 if features.count("\n") > MOST_FIELDS:
@@ -80,7 +80,7 @@ class Featurizer:
             found = [features + _field_pairs(features) for features in found]
         return list(map(str.encode, found))
 
-    def _by_shape(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
+    def _by_shape(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> Sequence[str]:
         shapes = list(map(tuple, objects))
         if shapes and shapes.count(shapes[0]) == len(shapes):
             return self._by_column(objects, prefix, level)
@@ -92,7 +92,7 @@ class Featurizer:
             found.update(zip(indices, self._by_column([objects[at] for at in indices], prefix, level), strict=True))
         return list(map(found.__getitem__, range(len(objects))))
 
-    def _by_column(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> list[str]:
+    def _by_column(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> Sequence[str]:
         """The objects have the same keys in the same order."""
         ordered: Callable[[Iterable[Any]], Iterable[Any]] = sorted if level == 1 else iter
         if len(objects) < _FEWEST_FOR_COLUMNS or not 0 < len(objects[0]) <= MOST_FIELDS:
@@ -101,7 +101,7 @@ class Featurizer:
         columns = ordered(zip(objects[0], zip(*map(dict.values, objects), strict=True), strict=True))
         return _joined([self._column(_path(prefix, key), values, level) for key, values in columns])
 
-    def _column(self, path: str, values: Sequence[Any], level: int, is_simple: bool = False) -> list[str]:
+    def _column(self, path: str, values: Sequence[Any], level: int, is_simple: bool = False) -> Sequence[str]:
         types = set() if is_simple else set(map(type, values))
         if dict in types and types <= {dict, NoneType}:
             return self._by_shape([value or {} for value in values], path + ".", level + 1)
@@ -112,7 +112,7 @@ class Featurizer:
         self._spend(len(values))
         return self._field(path).column(values, types)
 
-    def _lists(self, path: str, values: Sequence[list[Any] | None], level: int) -> list[str] | None:
+    def _lists(self, path: str, values: Sequence[list[Any] | None], level: int) -> Sequence[str] | None:
         """None unless they are tags or vectors, as most are."""
         lists = [each or () for each in values]
         items, sizes = list(chain.from_iterable(lists)), list(map(len, lists))
@@ -178,7 +178,7 @@ class Featurizer:
                     del self._fields[path]
 
 
-def _joined(columns: list[list[str]]) -> list[str]:
+def _joined(columns: list[Sequence[str]]) -> Sequence[str]:
     return columns[0] if len(columns) == 1 else list(map("".join, zip(*columns, strict=True)))
 
 

@@ -7,6 +7,7 @@ from types import NoneType
 from typing import Any
 
 from streambayes.core.measurements import features_of_numbers
+from streambayes.core.picking import pick
 from streambayes.core.values import Rule, Scalar, features_of, features_of_prose
 
 _LONGEST_CACHED = 32  # longer strings seldom come twice
@@ -35,7 +36,7 @@ class Field:
                 cache[value] = features
         return features
 
-    def column(self, values: Sequence[Any], types: set[type]) -> list[str]:
+    def column(self, values: Sequence[Any], types: set[type]) -> Sequence[str]:
         """The features of many values. Those seen before cost no Python code. With no boolean, `types` may be empty."""
         if self._rule is None:
             return [""] * len(values)
@@ -43,7 +44,7 @@ class Field:
             return list(map(self.features, values))
         cache = self._flags if bool in types else self._known
         try:
-            return list(map(cache.__getitem__, values))
+            return pick(cache, values)
         except KeyError:
             types = types or set(map(type, values))
         if types <= {str, NoneType}:
@@ -58,7 +59,7 @@ class Field:
                 if self._never_repeats:
                     return features_of_numbers(values, self._rule)
                 cache.update(zip(unknown, features_of_numbers(unknown, self._rule), strict=True))
-                return list(map(cache.__getitem__, values))
+                return pick(cache, values)
         new = {value: features_of(value, self._rule) for value in unknown}
         cache.update(item for item in new.items() if _is_short(item[0]))
         return list(map(cache.get, values, map(new.get, values)))  # type: ignore[arg-type]

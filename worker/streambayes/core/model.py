@@ -12,6 +12,7 @@ from streambayes.core.chores import Chores, beside
 from streambayes.core.counting import list_cells
 from streambayes.core.jit import Array, enlarged, unchecked
 from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
+from streambayes.core.picking import pick
 from streambayes.core.vocabulary import Encoding, Vocabulary, encoding_of
 from streambayes.core.walk import CLASSIFY, NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
 from streambayes.core.weighting import first_weight
@@ -66,7 +67,7 @@ class Model:
     ) -> Verdicts:
         """Acts on each row in turn, and does the chores meanwhile. Each label must be a class: see `add_class`."""
         codes, encoding = np.frombuffer(bytes(actions), np.uint8), encoding_of(features)
-        numbers = np.fromiter(map(self.class_numbers.__getitem__, labels), np.int64, len(codes))
+        numbers = np.fromiter(pick(self.class_numbers, labels), np.int64, len(codes))
         rows, shares = np.zeros(len(codes), tables.VERDICT), np.zeros(len(encoding.text)) if explain else _NO_SHARES
         stop, done = beside(chores, partial(self._walk, encoding, codes, numbers, rows, shares))
         return Verdicts(rows[:done], codes[:done], numbers[:done], stop == UPKEEP_DUE, *encoding[2:], shares)
