@@ -10,6 +10,7 @@ from typing import Any
 
 from streambayes.core.columns import Columns
 from streambayes.core.fields import Field
+from streambayes.core.measurements import Measurements
 from streambayes.core.names import FIELD_PAIR, LONGEST, escape, shorten
 from streambayes.core.values import Rule, fold
 from streambayes.errors import BadEvent
@@ -21,6 +22,7 @@ MOST_LEVELS = 32
 MOST_FIELDS = 2000
 MOST_PAIRED_FIELDS = 24
 
+_DIGITS = 3
 _NESTING = frozenset({dict, list})
 _FEWEST_FOR_COLUMNS = 8
 _MOST_CACHED_VALUES = 250_000
@@ -38,7 +40,7 @@ def rule_for(path: str, settings: Fields) -> Rule | None:
     if matches(path, settings.ignore) or (settings.include and not matches(path, settings.include)):
         return None
     kind: Any = next((kind for kind in ("category", "text", "number") if matches(path, getattr(settings, kind))), "any")
-    digits = next((digits for pattern, digits in settings.digits.items() if matches(path, [pattern])), 3)
+    digits = next((digits for pattern, digits in settings.digits.items() if matches(path, [pattern])), _DIGITS)
     return Rule(escape(shorten(path)), kind, digits, frozenset(map(fold, settings.missing)))
 
 
@@ -46,6 +48,7 @@ class Featurizer:
     def __init__(self, settings: Fields) -> None:
         self._settings = settings
         self._fields: dict[str, Field] = {}
+        self._measurements = {digits: Measurements(digits) for digits in (_DIGITS, *settings.digits.values())}
         self._unchecked = 0
         lists = settings.include, settings.ignore, settings.text, settings.category, settings.number
         self._unmatched = set(chain(*lists, settings.positional, settings.digits))
@@ -158,7 +161,8 @@ class Featurizer:
             if len(self._fields) >= _MOST_CACHED_FIELDS:
                 self._fields.clear()
             self._warn_of_near_names(path)
-            field = self._fields[path] = Field(rule_for(path, self._settings), matches(path, self._settings.positional))
+            rule, is_positional = rule_for(path, self._settings), matches(path, self._settings.positional)
+            field = self._fields[path] = Field(rule, is_positional, self._measurements)
         return field
 
     def _warn_of_near_names(self, path: str) -> None:

@@ -1,12 +1,12 @@
 """The features of one field's values, cached."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from types import NoneType
 from typing import Any
 
-from streambayes.core.measurements import features_of_numbers
+from streambayes.core.measurements import Measurements
 from streambayes.core.picking import pick
 from streambayes.core.values import Rule, Scalar, features_of, features_of_prose
 
@@ -16,10 +16,10 @@ _MOST_CACHED_NUMBERS = 4000  # of a field whose numbers are still nearly all new
 
 
 class Field:
-    __slots__ = ("_flags", "_known", "_never_repeats", "_rule", "is_positional")
+    __slots__ = ("_flags", "_known", "_measurements", "_never_repeats", "_rule", "is_positional")
 
-    def __init__(self, rule: Rule | None, is_positional: bool) -> None:
-        self._rule, self.is_positional = rule, is_positional
+    def __init__(self, rule: Rule | None, is_positional: bool, measurements: Mapping[int, Measurements]) -> None:
+        self._rule, self.is_positional, self._measurements = rule, is_positional, measurements
         self._known: dict[Scalar, str] = {}
         self._flags: dict[Scalar, str] = {}  # as keys, False and True could not be told from 0 and 1
         self._never_repeats = False  # its numbers, which are then not worth caching
@@ -54,11 +54,12 @@ class Field:
         are_numbers = types <= {float, int, NoneType} and self._rule.is_plain
         unknown = values if are_numbers and self._never_repeats else list(set(filterfalse(cache.__contains__, values)))
         if are_numbers and len(unknown) >= _MANY:
+            measurements = self._measurements[self._rule.digits]
             with suppress(OverflowError):
                 self._never_repeats = len(cache) > _MOST_CACHED_NUMBERS and len(unknown) > 0.9 * len(values)
                 if self._never_repeats:
-                    return features_of_numbers(values, self._rule)
-                cache.update(zip(unknown, features_of_numbers(unknown, self._rule), strict=True))
+                    return measurements.features(values, self._rule)
+                cache.update(zip(unknown, measurements.features(unknown, self._rule), strict=True))
                 return pick(cache, values)
         new = {value: features_of(value, self._rule) for value in unknown}
         cache.update(item for item in new.items() if _is_short(item[0]))

@@ -29,7 +29,7 @@ UNSPACED_SCRIPTS = (
 SMALLEST_CODE = 1000
 UNNAMED = "\0"
 _VAST = 1e308
-_MOST_CACHED_ROUNDINGS = 100_000
+MOST_CACHED_ROUNDINGS = 100_000
 
 _compose = partial(normalize, "NFKC")
 _has_words = re.compile(r"[\s" + "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_SCRIPTS) + "]").search
@@ -80,11 +80,11 @@ def features_of(value: Scalar, rule: Rule) -> str:
 
 
 def features_of_prose(strings: Iterable[str], rule: Rule) -> list[str]:
-    """The same as `features_of` each string, but quicker for those that start with a letter and have a space."""
+    """The same as `features_of` each string, but quicker for those that start with a letter and have words."""
     start, may_split = f"\t{rule.name}=", rule.kind in ("any", "text") and not rule.missing
     return [
         f"{start}{text}\n"
-        if may_split and " " in text and text[0].isalpha() and "\n" not in text
+        if may_split and (" " in text or _has_words(text)) and text[0].isalpha() and "\n" not in text
         else _text(text, rule)
         for text in _folded(strings)
     ]
@@ -120,7 +120,7 @@ class _Roundings(dict[float, str]):
         self._digits = range(most_digits - 2, most_digits + 1)
 
     def __missing__(self, real: float) -> str:
-        if len(self) > _MOST_CACHED_ROUNDINGS:
+        if len(self) > MOST_CACHED_ROUNDINGS:
             self.clear()
         lines = ""
         for digits in self._digits if abs(real) <= _VAST else ():

@@ -115,7 +115,7 @@ def encode_from(table: NameTable, queue: Queue, encoding: Encoding, adds: Array,
     for event in range(done, len(bounds) - 1):
         start, count = at, bounds[event]
         while text[start] != NEWLINE:
-            end = _line_end(text, start)
+            end = line_end(text, start)
             if text[start] == _TAB:
                 count = _add_words(table, text, start + 1, end, adds[event], roles, queue, values, count)
             else:
@@ -194,7 +194,7 @@ def _character(text: Array, at: int, roles: Array) -> tuple[int, int]:
 
 
 @inline
-def _line_end(text: Array, at: int) -> int:
+def line_end(text: Array, at: int) -> int:
     while True:  # eight bytes at a time, while none of them is a newline
         others = eight_bytes(text, at) ^ np.uint64(NEWLINE * _EVERY_BYTE)
         if (others - np.uint64(_EVERY_BYTE)) & ~others & np.uint64(0x80 * _EVERY_BYTE):
