@@ -171,3 +171,14 @@ def test_a_column_of_measurements_is_rounded_like_each_alone(digits):
     events = [{"x": number} for number in [*numbers, *wholes, *edges, None, 10**30 + 1, 1e308, math.nan, math.inf]]
     by_column, expected = Featurizer(settings), list(map(Featurizer(settings).features, events))
     assert by_column.features_of_all(events[:5000]) + by_column.features_of_all(events[5000:]) == expected
+
+
+@pytest.mark.parametrize("room", [100, 100_000])
+def test_fields_of_measurements_share_their_roundings_and_keep_their_names(room, monkeypatch):
+    monkeypatch.setattr("streambayes.core.measurements.MOST_CACHED_ROUNDINGS", room)
+    chance, settings = random.Random(room), Fields(digits={"fine": 7})
+    names = ["", "x", "fine", "größe\t\0=#", "温" * 300]
+    events = [{name: chance.gauss(0, 50) if chance.random() < 0.98 else None for name in names} for _ in range(6000)]
+    by_column = Featurizer(settings)
+    found = [each for start in range(0, 6000, 500) for each in by_column.features_of_all(events[start : start + 500])]
+    assert found == list(map(Featurizer(settings).features, events))

@@ -53,7 +53,8 @@ class Measurements:
     def _add(self, known: int, stand_ins: Iterable[float]) -> None:
         texts = [(roundings_to(self._digits)[each] + _END).encode() for each in stand_ins]
         starts = list(accumulate(map(len, texts), initial=self._starts[known]))
-        self._text, self._starts = enlarged(self._text, starts[-1] + len(PADDING)), enlarged(self._starts, known + len(starts))
+        self._text = enlarged(self._text, starts[-1] + len(PADDING))
+        self._starts = enlarged(self._starts, known + len(starts))
         self._text[starts[0] : starts[-1]] = np.frombuffer(b"".join(texts), np.uint8)
         self._starts[known : known + len(starts)] = starts
         self._longest = max(self._longest, *map(len, texts))

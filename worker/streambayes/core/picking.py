@@ -9,4 +9,4 @@ T = TypeVar("T")
 
 def pick(items: Mapping[Any, T] | Sequence[T], keys: Sequence[Any]) -> Sequence[T]:
     """The item of each key, in half the time of a loop."""
-    return itemgetter(*keys)(items) if len(keys) > 1 else [items[key] for key in keys]  # type: ignore[no-any-return]
+    return itemgetter(*keys)(items) if len(keys) > 1 else [items[key] for key in keys]
