@@ -33,6 +33,18 @@ def test_committed_offsets_wait_for_a_pending_transaction(settings, topics, name
         assert asking.result() == {topics.source: Committed(7, "note")}
 
 
+def test_the_offset_sent_last_stands_whichever_transaction_ends_last(settings, topics, name, keep):
+    """On confluent-kafka a worker's two producers take turns, and their markers may overtake each other."""
+    writers = [open_transaction(topics.servers, topic, [b"a"]) for topic in (topics.input, topics.output)]
+    with confluent_kafka.Consumer({"bootstrap.servers": topics.servers, "group.id": name}) as consumer:
+        for offset, writer in enumerate(writers, 1):
+            offsets = [confluent_kafka.TopicPartition(*topics.source, offset, "note")]
+            writer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
+    for writer in reversed(writers):
+        writer.commit_transaction()
+    assert keep(open_cluster(settings())).committed(name, [topics.source]) == {topics.source: Committed(2, "note")}
+
+
 def test_a_topic_is_created_once(settings, name, keep):
     cluster = keep(open_cluster(settings()))
     assert cluster.extents([name]) == {}

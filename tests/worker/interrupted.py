@@ -13,7 +13,7 @@ from streambayes.worker.outbox import Outbox
 _PYTHON, _CONFLUENT = "kafka.python.producer:PythonProducer", "kafka.confluent.producer:ConfluentProducer"
 STEPS = {
     "scored": ["worker.shift:Shift.take"],
-    "offsets sent": [f"{_PYTHON}.send_offsets", f"{_CONFLUENT}.send_offsets"],
+    "offsets sent": [f"{_PYTHON}._send_offsets", f"{_CONFLUENT}._send_offsets"],
     "records sent": [f"{_PYTHON}.send", f"{_CONFLUENT}.send"],
     "published": ["kafka.stream:KafkaStream.publish"],
     "stage": ["store.writer:Writer._run"],

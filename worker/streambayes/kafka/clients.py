@@ -67,10 +67,8 @@ class Producer(Client, Protocol):
     def flush(self) -> None:
         """Raises if any record failed."""
 
-    def begin(self) -> None: ...
-    def send_offsets(self, offsets: Mapping[Partition, Committed], membership: Membership) -> None: ...
-    def commit(self) -> None:
-        """Flushes first."""
+    def transact(self, outgoing: Sequence[Outgoing], offsets: Mapping[Partition, Committed], group: Membership) -> None:
+        """Commits both or neither."""
 
     def init_transactions(self) -> None: ...
 

@@ -63,16 +63,6 @@ class KafkaStream:
         topics = ", ".join(sorted({each.topic for each in outgoing}))
         action = f"write to {topics}" if topics else "commit offsets"
 
-        def transact(producer: Producer) -> None:
-            producer.begin()
-            # Offsets go first. The first request often finds the last transaction still ending, and librdkafka
-            # retries this one at once, but one that adds a partition only after 20 ms.
-            if offsets:
-                producer.send_offsets(offsets, membership)
-            for each in outgoing:
-                producer.send(each)
-            producer.commit()
-
         def deliver(producer: Producer) -> None:
             for each in outgoing:
                 producer.send(each)
@@ -85,7 +75,7 @@ class KafkaStream:
 
         try:
             if self._transactional:
-                self._producer.call(action, transact)
+                self._producer.call(action, lambda producer: producer.transact(outgoing, offsets, membership))
                 return
             if outgoing:
                 self._producer.call(action, deliver)

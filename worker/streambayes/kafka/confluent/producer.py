@@ -1,6 +1,7 @@
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import repeat
+from time import monotonic, sleep
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer
@@ -9,6 +10,9 @@ from streambayes.kafka.clients import Membership
 from streambayes.kafka.confluent.configuration import connect, topic_partitions
 from streambayes.kafka.properties import Properties, deadline
 from streambayes.kafka.protocol import Committed, Outgoing, Partition
+
+# librdkafka adds a partition this long after its first record. Woken sooner, it sleeps another whole millisecond.
+_ADDING_SECONDS = 0.001
 
 
 class ConfluentProducer:
@@ -22,12 +26,17 @@ class ConfluentProducer:
             "retry.backoff.ms": 1,
             "topic.metadata.propagation.max.ms": 5000,
         }
-        # A callback takes the GIL for each record. A transaction needs none: its commit fails if a record has.
-        if "transactional.id" not in properties:
+        if name := properties.get("transactional.id"):
+            # A commit returns before the brokers have written its markers. A client that adds a partition before
+            # then is refused, and librdkafka waits 20 ms to try again. So two take turns.
+            variants = [{**properties, "transactional.id": f"{name}-{turn}"} for turn in range(2)]
+        else:
+            variants = [dict(properties)]
+            # A callback takes the GIL for each record. A transaction needs none: its commit fails if a record has.
             own["delivery.report.only.error"] = True
             own["on_delivery"] = lambda error, _: failures.append(error)
             own["sticky.partitioning.linger.ms"] = 0
-        self._client = connect(Producer, properties, own)
+        self._clients = deque(connect(Producer, each, own) for each in variants)
 
     def send(self, outgoing: Outgoing) -> None:
         produce = self._client.produce
@@ -47,17 +56,19 @@ class ConfluentProducer:
             raise TimeoutError(f"{unsent} records were not acknowledged")
 
     def init_transactions(self) -> None:
-        self._client.init_transactions(self._timeout)
+        for client in self._clients:
+            client.init_transactions(self._timeout)
 
-    def begin(self) -> None:
+    def transact(self, outgoing: Sequence[Outgoing], offsets: Mapping[Partition, Committed], group: Membership) -> None:
+        self._clients.rotate()
         self._client.begin_transaction()
         self._in_transaction = True
-
-    def send_offsets(self, offsets: Mapping[Partition, Committed], membership: Membership) -> None:
-        self._client.send_offsets_to_transaction(topic_partitions(offsets), membership.metadata, self._timeout)
-
-    def commit(self) -> None:
         try:
+            for each in outgoing:  # first, so that their partitions are added while the offsets are under way
+                self.send(each)
+            added_by = monotonic() + _ADDING_SECONDS
+            self._send_offsets(offsets, group)
+            sleep(max(added_by - monotonic(), 0))
             self._client.commit_transaction(self._timeout)
         except KafkaException as error:
             if error.args[0].code() == KafkaError._INCONSISTENT:  # all that it says of a topic it could not write to
@@ -67,10 +78,18 @@ class ConfluentProducer:
 
     def close(self) -> None:
         client = self._client
-        del self._client  # the library frees it once no call is using it
+        self._clients.clear()  # the library frees each once no call is using it
         if self._in_transaction:
             client.abort_transaction(self._timeout)
         client.purge()
+
+    @property
+    def _client(self) -> Any:
+        return self._clients[0]
+
+    def _send_offsets(self, offsets: Mapping[Partition, Committed], group: Membership) -> None:
+        if offsets:
+            self._client.send_offsets_to_transaction(topic_partitions(offsets), group.metadata, self._timeout)
 
     def _raise_topic_errors(self) -> None:
         for topic in self._topics:

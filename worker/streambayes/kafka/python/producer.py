@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import repeat
 from operator import attrgetter
@@ -57,14 +57,12 @@ class PythonProducer:
     def init_transactions(self) -> None:
         self._client.init_transactions()
 
-    def begin(self) -> None:
+    def transact(self, outgoing: Sequence[Outgoing], offsets: Mapping[Partition, Committed], group: Membership) -> None:
         self._client.begin_transaction()
         self._in_transaction = True
-
-    def send_offsets(self, offsets: Mapping[Partition, Committed], membership: Membership) -> None:
-        self._client.send_offsets_to_transaction(library_offsets(offsets), membership.metadata)
-
-    def commit(self) -> None:
+        self._send_offsets(offsets, group)
+        for each in outgoing:
+            self.send(each)
         # With a send unflushed, committing a transaction that timed out would seem to succeed.
         if self._sent:
             self.flush()
@@ -80,6 +78,10 @@ class PythonProducer:
         except KafkaTimeoutError:
             # With a record unacknowledged, close() gives up before it has stopped the thread that sends.
             self._client._sender.force_close()
+
+    def _send_offsets(self, offsets: Mapping[Partition, Committed], group: Membership) -> None:
+        if offsets:
+            self._client.send_offsets_to_transaction(library_offsets(offsets), group.metadata)
 
     def _abort(self) -> None:
         if self._in_transaction:
