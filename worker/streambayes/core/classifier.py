@@ -172,7 +172,7 @@ class Classifier:
             asked = [] if batch.only_labels else [event for event in range(count) if events.labels[event] is None]
             return Plan(asked, [CLASSIFY] * len(asked), [None] * len(asked), [events.features[each] for each in asked])
         if not self.memory:
-            return Plan(range(count), list(map(bool, events.labels)), events.labels, events.features)  # LEARN is 1
+            return Plan(range(count), bytes(map(bool, events.labels)), events.labels, events.features)  # LEARN is 1
         assert batch.timestamps is not None
         versions = [
             (batch.timestamps[at], batch.topic, batch.partition or 0, batch.offsets[at]) for at in events.places

@@ -1,8 +1,9 @@
 """Verdicts as users get them."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
+from operator import setitem
 from typing import Any
 
 import msgspec
@@ -12,7 +13,6 @@ from msgspec import Struct
 from streambayes.core.jit import Array
 from streambayes.core.judging import REASONS
 from streambayes.core.model import Model, Verdicts
-from streambayes.core.tables import SHOWN_CLASSES
 
 DECIMALS = 6
 _REASONS = np.array(REASONS, object)
@@ -59,7 +59,7 @@ def predictions_of(
             ids,
             classes[rows["label"]].tolist(),
             rows["confidence"].round(DECIMALS).tolist(),
-            _probabilities(classes, rows),
+            chain.from_iterable(_probabilities(classes, rows)),
             repeat(name),
             rows["learned"].tolist(),
             sources,
@@ -68,11 +68,15 @@ def predictions_of(
     )
 
 
-def _probabilities(classes: Array, rows: Array) -> Iterator[dict[str, float]]:
-    is_shown = np.arange(SHOWN_CLASSES) < rows["shown"][:, None]
-    names, numbers = classes[rows["ranked"][is_shown]], rows["probabilities"][is_shown].round(DECIMALS)
-    pairs = zip(names.tolist(), numbers.tolist(), strict=True)
-    return map(dict, map(islice, repeat(pairs), rows["shown"].tolist()))
+def _probabilities(classes: Array, rows: Array) -> Iterator[list[dict[str, float]]]:
+    """For each run of rows that show as many classes. They are filled a rank at a time, which is quickest."""
+    for run in np.split(rows, np.flatnonzero(np.diff(rows["shown"])) + 1) if len(rows) else ():
+        found: list[dict[str, float]] = [{} for _ in range(len(run))]
+        shown = run["shown"][0]
+        names, numbers = classes.take(run["ranked"].T[:shown]), run["probabilities"].T[:shown].round(DECIMALS)
+        for its_names, its_numbers in zip(names.tolist(), numbers.tolist(), strict=True):
+            deque(map(setitem, found, its_names, its_numbers), maxlen=0)
+        yield found
 
 
 def contributions(model: Model, verdicts: Verdicts, row: int) -> dict[str, float]:

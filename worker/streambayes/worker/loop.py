@@ -91,7 +91,8 @@ class Worker:
         """The longer, the more often one count is written once for many events, and the later others hear of it."""
         state = self._replica.classifier.model.state
         if shift.feed:  # it is behind, so saving gets only a small share of its time
-            return max(1.0, float(state["changed_cells"]) / _SAVED_COUNTS_A_SECOND)
+            least = 3.0 if self._replica.is_alone else 1.0
+            return max(least, float(state["changed_cells"]) / _SAVED_COUNTS_A_SECOND)
         if taken >= BACKLOG:
             return 5 * _BUSY_SECONDS
         age = 1 if self._replica.is_alone else state["events"] / GROWN_EVENTS  # a young model learns much from a label
