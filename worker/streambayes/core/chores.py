@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, partial
 from threading import Event
 from typing import Any, TypeVar
 
@@ -13,14 +14,7 @@ _kernel_thread = ThreadPoolExecutor(1, "kernel")
 
 def once(work: Callable[..., T], *arguments: Any) -> Callable[[], T]:
     """Work that is done when its result is first asked for, so a chore can do it early or late."""
-    results: list[T] = []
-
-    def result() -> T:
-        if not results:
-            results.append(work(*arguments))
-        return results[0]
-
-    return result
+    return cache(partial(work, *arguments))
 
 
 def beside(chores: Chores, kernel: Callable[[], T]) -> T:

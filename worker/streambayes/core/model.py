@@ -13,7 +13,7 @@ from streambayes.core.counting import list_cells
 from streambayes.core.jit import Array, enlarged, unchecked
 from streambayes.core.names import FIELD_PAIR, PRIOR, WORD_PAIR, field_of
 from streambayes.core.picking import pick
-from streambayes.core.vocabulary import Encoding, Vocabulary, encoding_of
+from streambayes.core.vocabulary import NAMES_AT_ONCE, Encoding, Vocabulary, encoding_of
 from streambayes.core.walk import CLASSIFY, NEEDS_CELLS, NEEDS_NAMES, NEEDS_ROWS, UPKEEP_DUE, walk
 from streambayes.core.weighting import first_weight
 from streambayes.settings import ModelSettings
@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 _walk = unchecked(walk)
 _NO_SHARES = np.zeros(0)
 _ONE_QUESTION = np.frombuffer(bytes([CLASSIFY]), np.uint8), np.array([-1], np.int64)
-_NAMES_AT_ONCE = 50_000
 
 
 class Verdicts(NamedTuple):
@@ -120,8 +119,8 @@ class Model:
     def keep_values(self, kept: Array) -> None:
         """Numbers these values anew, in the same order, with their bags. The others must have no counts."""
         old, self.vocabulary = self.vocabulary, Vocabulary()
-        for start in range(0, len(kept), _NAMES_AT_ONCE):
-            self.vocabulary.add(old.names(kept[start : start + _NAMES_AT_ONCE]))
+        for start in range(0, len(kept), NAMES_AT_ONCE):
+            self.vocabulary.add(old.names(kept[start : start + NAMES_AT_ONCE]))
         del old
         values = np.zeros(len(kept) * 3 // 2 + 1, tables.VALUE)  # its end takes no memory until it is used
         self.tables.values.take(kept, out=values[: len(kept)], mode="clip")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 _CLASS = "class:"
+_NO_HASHES = ("counts", "lessons", "has_totals")
 COUNTED = ("classes", "totals", "confusion")
 
 
@@ -39,7 +40,7 @@ class Snapshot:
 
     def hashes(self) -> dict[str, dict[str, Any]]:
         """By the end of their Redis keys."""
-        others = {each.name: getattr(self, each.name) for each in fields(self)[1:-2]}
+        others = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in _NO_HASHES}
         return {_CLASS + name: counts for name, counts in self.counts.items()} | others
 
     def hash(self, key: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _TAB, _SPACE, _EQUALS = b"\t ="
 _PAIR = np.frombuffer(f"{WORD_PAIR}=".encode() + PADDING, np.uint8)
 _LONGEST_NAME = 32 * LONGEST  # bytes; more than an import lets in
 _QUEUED = 40
-_NAMES_AT_ONCE = 50_000
+NAMES_AT_ONCE = 50_000
 _EVERY_BYTE = 0x0101010101010101
 
 
@@ -68,8 +68,8 @@ class Vocabulary:
 
     def add(self, names: Sequence[str]) -> Array:
         values = [np.empty(0, np.uint32)]
-        for start in range(0, len(names), _NAMES_AT_ONCE):
-            lines = "\n".join(names[start : start + _NAMES_AT_ONCE]) + "\n"
+        for start in range(0, len(names), NAMES_AT_ONCE):
+            lines = "\n".join(names[start : start + NAMES_AT_ONCE]) + "\n"
             found, bounds = self.encode([lines.encode()], np.ones(1, np.bool_))
             values.append(found[: bounds[1]].copy())
         return np.concatenate(values)
