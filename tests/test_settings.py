@@ -113,6 +113,7 @@ def test_a_default_does_not_clash_before_the_stored_settings_are_known(given):
         ([], {"REDIS_URI": "hunter2"}, "Did you mean STREAMBAYES_REDIS_URL?"),
         ([], {"ALPHA": "much"}, "STREAMBAYES_ALPHA: Expected `float`"),
         (["--config", "gone.toml"], {}, "cannot read gone.toml"),
+        (["--half-life", "7d"], {}, "--half-life: Expected `int`, got `str`. Halve the counts after this many labels"),
         (["--alpha", "nan"], {}, "--alpha: Expected"),
         (["--scoring", "x"], {}, "--scoring must be weighted or textbook"),
         (["--thresholds", "a=2"], {}, "<= 1"),

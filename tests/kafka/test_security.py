@@ -89,6 +89,13 @@ def test_each_missing_acl_is_named(secured, settings, allow, missing, named):
     assert raised.type is StreambayesError
 
 
+def test_looking_at_a_group_names_its_missing_acl(secured, settings, allow, name, keep):
+    allow("input")
+    user = settings(kafka=secured.properties())
+    with pytest.raises(StreambayesError, match=r"an ACL is missing.*Read on the group"):
+        keep(open_cluster(user)).committed(user.group, [Partition(f"{name}.in", 0)])
+
+
 def test_sending_and_tailing_need_only_their_topic(secured, settings, allow, name, keep):
     allow("output")
     secured.allow("worker", "topic", f"{name}.out", "read")

@@ -65,7 +65,8 @@ class Setting(NamedTuple):
         try:
             converted = msgspec.convert(value, self.annotation, strict=False)
         except msgspec.ValidationError as error:  # msgspec names types and bounds, never the value
-            raise SettingsError(f"{origin}: {str(error).replace('`$', f'`{self.key}')}") from None
+            cause = str(error).replace("`$", f"`{self.key}")
+            raise SettingsError(f"{origin}: {cause}. {self.description}") from None
         return list(converted) if self.kind is tuple else converted
 
 

@@ -70,7 +70,14 @@ class ConfluentConsumer:
         self._client.list_topics(partition.topic, self._timeout)
 
     def committed(self, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
-        found = self._client.committed([TopicPartition(*partition) for partition in partitions], self._timeout)
+        timeout = 0.9 * self._timeout  # which leaves time to learn why it failed
+        try:
+            found = self._client.committed([TopicPartition(*partition) for partition in partitions], timeout)
+        except KafkaException:
+            # Refused the group, the library waits on for its coordinator. Only a poll gives the reason.
+            self._harmless = _HARMLESS
+            self.poll(1, 0)
+            raise
         _raise_any(found)
         return {_partition(each): Committed(each.offset, each.metadata or "") for each in found if each.offset >= 0}
 
