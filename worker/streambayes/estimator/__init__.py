@@ -145,7 +145,10 @@ class NaiveBayes(base.Classifier):
         return True
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_reader": EventReader(self._settings)}  # without its caches
+        return self.__dict__ | {"_reader": None}  # it holds only caches
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_reader": EventReader(state["_settings"])}
 
     def _admit(self, label: Any) -> str:
         try:
