@@ -10,6 +10,7 @@ from streambayes.core.weighting import learn_weights, step_on
 
 CLASSIFY, LEARN, UNLEARN, STUDY = range(4)  # to study is to step on an event that another worker counts
 MOST_LIVE_FIELDS = 10_000
+_CELLS_AHEAD = 12
 DONE, UPKEEP_DUE, NEEDS_NAMES, NEEDS_ROWS, NEEDS_CELLS = range(5)
 
 
@@ -84,7 +85,9 @@ def _act(
 def _look_ahead(t: Tables, values: Array, bounds: Array, row: int) -> None:
     if row + 3 < len(bounds):
         for value in values[bounds[row + 1] : bounds[row + 2]]:
-            prefetch(t.cells, t.values[value].first)
+            entry = t.values[value]
+            for step in range(0, _CELLS_AHEAD, 2):  # two share a cache line
+                prefetch(t.cells, entry.first + min(step, entry.size - 1))
         for value in values[bounds[row + 2] : bounds[row + 3]]:
             prefetch(t.values, value)
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import compress, islice
 from operator import not_
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import msgspec
 from streambayes.core.snapshot import COUNTED, Snapshot, class_key, is_counted
 
 _MOST_ENTRIES = 10_000
+_text = lru_cache(4096)(str)  # of a count, which Lua would write as 1e+8
 
 _Part = tuple[str, bool, list[str], list[str]]
 """A hash's key, whether its values are to be added, its names and values by turns, and the names to delete."""
@@ -64,7 +66,7 @@ def _part(key: str, names: list[str], values: list[Any], are_added: bool) -> _Pa
         deleted = list(compress(names, map(not_, values)))
         names, values = list(compress(names, values)), list(filter(None, values))
     entries = names + values
-    entries[::2], entries[1::2] = names, map(str, values) if is_counted(key) else values  # Lua would write 1e+8
+    entries[::2], entries[1::2] = names, map(_text, values) if is_counted(key) else values
     return key, are_added, entries, deleted
 
 
