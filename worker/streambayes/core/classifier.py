@@ -222,7 +222,7 @@ class Classifier:
 
 def _at(indices: Sequence[int], chosen: list[int]) -> list[int]:
     """Most often nothing was left out, and each index is its own place."""
-    return chosen if indices == range(len(indices)) else list(map(indices.__getitem__, chosen))
+    return chosen if indices == range(len(indices)) else list(pick(indices, chosen))
 
 
 def _size(values: Sequence[Any]) -> int:

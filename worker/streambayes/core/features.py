@@ -12,6 +12,7 @@ from streambayes.core.columns import Columns
 from streambayes.core.fields import Field
 from streambayes.core.measurements import Measurements
 from streambayes.core.names import FIELD_PAIR, LONGEST, escape, shorten
+from streambayes.core.picking import pick
 from streambayes.core.values import Rule, fold
 from streambayes.errors import BadEvent
 from streambayes.settings import Fields
@@ -93,7 +94,7 @@ class Featurizer:
         found: dict[int, str] = {}
         for indices in groups.values():
             found.update(zip(indices, self._by_column([objects[at] for at in indices], prefix, level), strict=True))
-        return list(map(found.__getitem__, range(len(objects))))
+        return pick(found, range(len(objects)))
 
     def _by_column(self, objects: Sequence[dict[str, Any]], prefix: str, level: int) -> Sequence[str]:
         """The objects have the same keys in the same order."""

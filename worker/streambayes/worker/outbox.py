@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from streambayes.core.classifier import Outcome
+from streambayes.core.picking import pick
 from streambayes.core.predictions import as_lines
 from streambayes.kafka.letters import CUT, MODEL, REASON, SOURCE, original
 from streambayes.kafka.protocol import Headers, Outgoing, Records
@@ -68,7 +69,7 @@ class Outbox:
 
 
 def _at(column: list[T | None], places: list[int]) -> list[T | None]:
-    return [None] * len(places) if column.count(None) == len(column) else list(map(column.__getitem__, places))
+    return [None] * len(places) if column.count(None) == len(column) else list(pick(column, places))
 
 
 def _size(value: bytes, key: bytes | None, headers: Headers | None) -> int:
